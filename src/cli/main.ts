@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+
+type Register = (program: Command) => void;
+
+/** A command's code is loaded only when it is named, or for the help text. */
+const commands: Record<string, () => Promise<{ register: Register }>> = {};
+
+const program = new Command('instar').description('Upgrades fleets of Jenkins controllers and server BIOS safely.');
+const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load()).register(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`instar: ${error instanceof Error ? error.message : error}`);
+  process.exit(1);
+}
