@@ -1,0 +1,72 @@
+import { Cron } from 'croner';
+import type { Execution } from './execution.ts';
+import type { Obstacle } from './target.ts';
+
+type Window = NonNullable<Execution['windows']>[number];
+
+const longestWindowDays = 366;
+
+/** Why no target may start at this time, if that is so. One bad window closes all: its author meant something. */
+export function closedBecause({ windows = [], freezes = [] }: Execution, now: Date): Obstacle | undefined {
+  let openings: Date[];
+  let thaws: Date[];
+  try {
+    openings = windows.map((window, index) => naming(`windows[${index}]`, () => currentOrNextOpening(window, now)));
+    thaws = freezes.flatMap((freeze, index) => naming(`freezes[${index}]`, () => thaw(freeze, now)));
+  } catch (error) {
+    return { reason: 'InvalidExecution', message: (error as Error).message };
+  }
+  if (thaws.length > 0) {
+    const until = new Date(Math.max(...thaws.map(Number)));
+    return { reason: 'Frozen', message: `A freeze lasts until ${until.toISOString()}.`, until };
+  }
+  if (openings.length === 0 || openings.some((opening) => opening <= now)) return undefined;
+  const until = new Date(Math.min(...openings.map(Number)));
+  return { reason: 'OutsideWindow', message: `The next window opens at ${until.toISOString()}.`, until };
+}
+
+function naming<T>(field: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Error(`execution.${field}: ${(error as Error).message} Nothing starts until it is corrected.`);
+  }
+}
+
+function thaw({ from, until }: { from: string; until: string }, now: Date): Date[] {
+  const [start, end] = [new Date(from), new Date(until)];
+  if (!(start < end)) throw new Error(`"from" (${from}) must be a time before "until" (${until}).`);
+  return start <= now && now < end ? [end] : [];
+}
+
+function currentOrNextOpening({ cron, duration, timeZone = 'UTC' }: Window, now: Date): Date {
+  const opening = schedule(cron, timeZone).nextRun(new Date(now.getTime() - milliseconds(duration)));
+  if (!opening) throw new Error(`the cron line "${cron}" names a day that never comes.`);
+  return opening;
+}
+
+function schedule(cron: string, timezone: string): Cron {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: timezone });
+  } catch {
+    throw new Error(`"${timezone}" is not an IANA time zone such as Europe/Berlin.`);
+  }
+  try {
+    // Croner would take anything with a colon for a single date.
+    if (cron.includes(':')) throw new Error('it has a colon');
+    return new Cron(cron.trim(), { timezone, mode: '5-part' });
+  } catch (error) {
+    const cause = (error as Error).message.replace(/^CronPattern: |\.$/g, '');
+    throw new Error(`"${cron}" is not a five-field cron line such as "0 22 * * SAT" (${cause}).`);
+  }
+}
+
+function milliseconds(duration: string): number {
+  const parts = /^(?:(\d+)d)?(?:(\d+(?:\.\d+)?)h)?(?:(\d+)m)?(?:(\d+)s)?$/i.exec(duration.trim());
+  const [days = 0, hours = 0, minutes = 0, seconds = 0] = parts?.slice(1).map((part) => Number(part ?? 0)) ?? [];
+  const total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
+  if (total < 1 || total > longestWindowDays * 86_400) {
+    throw new Error(`"${duration}" is not a duration such as 4h or 1h30m, between 1s and ${longestWindowDays}d.`);
+  }
+  return Math.round(total) * 1000;
+}

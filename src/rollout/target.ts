@@ -1,0 +1,36 @@
+export type TargetState =
+  /** Could start now. */
+  | 'pending'
+  /** Still to do but not eligible now. It takes no slot and no canary, yet its wave cannot end without it. */
+  | 'blocked'
+  | 'running'
+  /** Was really disturbed, and came back. */
+  | 'succeeded'
+  | 'failed'
+  /** Over without having been disturbed: nothing to do, or turned down beforehand. It proves and halts nothing. */
+  | 'skipped';
+
+export interface Located {
+  id: string;
+  labels?: Record<string, string>;
+}
+
+export interface Target extends Located {
+  state: TargetState;
+  wave?: number;
+  /** When it succeeded; a soak counts from here. */
+  finishedAt?: Date;
+  /** False fails a succeeded target that is soaking, and keeps a failed one counted as down in its domain. */
+  healthy?: boolean;
+}
+
+/** In the form of a condition: a reason in PascalCase and a sentence for a person. */
+export interface Why {
+  reason: string;
+  message: string;
+}
+
+/** Something that keeps targets from starting, with the time at which it ends by itself, if it does. */
+export interface Obstacle extends Why {
+  until?: Date;
+}
