@@ -16,3 +16,22 @@ export interface Release {
   /** Upgrading from below this version may rewrite stored configuration. */
   compatibleSince?: string;
 }
+
+/** A core and the exact plugins that run on it. */
+export interface PluginSet {
+  core: string;
+  plugins: readonly Release[];
+}
+
+// Ids and versions become file names and parts of URLs, so nothing else is let in.
+export const isPluginId = (text: string): boolean => /^\w[\w.-]{0,127}$/.test(text);
+export const isPluginVersion = (text: string): boolean => /^\w[\w.+-]{0,127}$/.test(text);
+
+/** Update sites write checksums in base64, and people in hex. Undefined for anything else. */
+export function sha256Hex(text: string): string | undefined {
+  const hex = /^(?:sha256:)?([\da-f]{64})$/i.exec(text)?.[1];
+  if (hex) return hex.toLowerCase();
+  return /^[A-Za-z\d+/]{43}=?$/.test(text) ? Buffer.from(text, 'base64').toString('hex') : undefined;
+}
+
+export const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);

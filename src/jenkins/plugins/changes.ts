@@ -1,0 +1,54 @@
+import { type Exposure, exposures } from './advisories.ts';
+import type { Catalog } from './catalog.ts';
+import type { PluginSet, Release } from './release.ts';
+import { isOlder } from './version.ts';
+
+export interface PluginUpdate {
+  id: string;
+  from: string;
+  to: string;
+  /** Set when the update crosses this version, and so may rewrite stored configuration. */
+  compatibleSince?: string;
+}
+
+export interface Changes {
+  added: { id: string; version: string }[];
+  /** Every plugin whose version differs, in either direction. */
+  updated: PluginUpdate[];
+  removed: { id: string; version: string }[];
+  /** Kept, although the catalog no longer offers them. */
+  withdrawn: { id: string; version: string }[];
+  deprecated: { id: string; url: string }[];
+  advisoriesFixed: Exposure[];
+  advisoriesRemaining: Exposure[];
+}
+
+const pinOf = ({ id, version }: Release) => ({ id, version });
+
+function updateOf(from: string, { id, version: to, compatibleSince }: Release): PluginUpdate {
+  const crosses = compatibleSince !== undefined && isOlder(from, compatibleSince) && !isOlder(to, compatibleSince);
+  return { id, from, to, ...(crosses && { compatibleSince }) };
+}
+
+/** What moving from one set to another changes. Both are judged by today's advisories. */
+export function changesBetween(before: PluginSet, after: PluginSet, catalog: Catalog): Changes {
+  const had = new Map(before.plugins.map(({ id, version }) => [id, version]));
+  const has = new Set(after.plugins.map(({ id }) => id));
+  const remaining = exposures(after, catalog.advisories);
+  const remains = ({ id, plugin }: Exposure) => remaining.some((open) => open.id === id && open.plugin === plugin);
+  return {
+    added: after.plugins.filter(({ id }) => !had.has(id)).map(pinOf),
+    updated: after.plugins.flatMap((release) => {
+      const from = had.get(release.id);
+      return from === undefined || from === release.version ? [] : [updateOf(from, release)];
+    }),
+    removed: before.plugins.filter(({ id }) => !has.has(id)).map(pinOf),
+    withdrawn: after.plugins.filter(({ id }) => !catalog.newest.has(id) && !catalog.unreadable?.has(id)).map(pinOf),
+    deprecated: after.plugins.flatMap(({ id }) => {
+      const url = catalog.deprecations.get(id);
+      return url === undefined ? [] : [{ id, url }];
+    }),
+    advisoriesFixed: exposures(before, catalog.advisories).filter((exposure) => !remains(exposure)),
+    advisoriesRemaining: remaining,
+  };
+}

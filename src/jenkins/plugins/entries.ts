@@ -1,0 +1,99 @@
+import { isPluginId, isPluginVersion, sha256Hex } from './release.ts';
+
+/** One plugin that a list asks for. */
+export interface PluginEntry {
+  id: string;
+  /** Absent for "the newest that fits". */
+  version?: string;
+  /** In hex. */
+  sha256?: string;
+  /** Keep this version even when updating. */
+  hold?: boolean;
+  /** Where the list names it, from 1. */
+  line?: number;
+}
+
+export interface PluginList {
+  entries: PluginEntry[];
+  /** The ids that the set exists for, as opposed to their dependencies. Each is also among the entries. */
+  core?: string[];
+}
+
+export interface ListProblem {
+  line: number;
+  message: string;
+}
+
+export const MAX_LIST_BYTES = 1024 * 1024;
+export const MAX_LIST_ENTRIES = 3000;
+const SHOWN_PROBLEMS = 20;
+
+/** Everything that is wrong with a list, one problem a line. */
+export class PluginListError extends Error {
+  readonly problems: ListProblem[];
+
+  constructor(problems: ListProblem[]) {
+    const lines = problems.slice(0, SHOWN_PROBLEMS).map(({ line, message }) => `line ${line}: ${message}`);
+    if (problems.length > SHOWN_PROBLEMS) lines.push(`and ${problems.length - SHOWN_PROBLEMS} more`);
+    super(lines.join('\n'));
+    this.problems = problems;
+  }
+}
+
+/** An entry as either file format spells it, not yet checked. */
+export interface RawEntry {
+  line: number;
+  id: string;
+  version?: string;
+  sha256?: string;
+  hold?: boolean;
+  /** Asks for a source other than the update site. */
+  source?: 'a URL' | 'the incrementals repository';
+}
+
+/** Removes a byte-order mark and gives every line the same ending. */
+export function listText(text: string): string {
+  if (Buffer.byteLength(text) <= MAX_LIST_BYTES) return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  throw new PluginListError([{ line: 1, message: 'the list is larger than 1 MiB. Check that it is the right file.' }]);
+}
+
+// Whatever follows a scheme may be a password.
+const quote = (text: string): string => JSON.stringify(text.replace(/\/\/.*/s, '//…').slice(0, 60));
+
+function faultOf({ id, version, sha256, hold, source }: RawEntry): string | undefined {
+  if (!isPluginId(id)) return `${quote(id)} is not a plugin id. Write the short name, such as workflow-job.`;
+  const elsewhere = source ?? (version?.toLowerCase() === 'experimental' ? 'the experimental update site' : undefined);
+  if (elsewhere) return `${id} comes from ${elsewhere}, which is not supported. Name a released version instead.`;
+  if (version === undefined) {
+    return hold || sha256 ? `${id} has ${hold ? 'a hold' : 'a sha256'} but no version. Add the version.` : undefined;
+  }
+  if (!isPluginVersion(version))
+    return `${quote(version)} is not a version of ${id}. Write one exact version, or none.`;
+  if (sha256 && !sha256Hex(sha256)) return `the sha256 of ${id} is neither 64 hex digits nor 44 of base64.`;
+  return undefined;
+}
+
+/** Checks and merges entries, and throws with every problem at once, those found earlier included. */
+export function checkEntries(raw: readonly RawEntry[], earlier: readonly ListProblem[] = []): PluginEntry[] {
+  const problems = [...earlier];
+  const entries = new Map<string, PluginEntry>();
+  for (const written of raw) {
+    const { id, line, sha256, hold } = written;
+    const version = /^(latest)?$/i.test(written.version ?? '') ? undefined : written.version;
+    const twin = entries.get(id);
+    const fault = faultOf({ ...written, version });
+    if (fault) problems.push({ line, message: fault });
+    else if (version && twin?.version && twin.version !== version) {
+      problems.push({ line, message: `${id} is ${version} here, but ${twin.version} on line ${twin.line}. Keep one.` });
+    } else if (version || !twin) {
+      const pin = { ...(version && { version }), ...(sha256 && { sha256: sha256Hex(sha256) }), ...(hold && { hold }) };
+      entries.set(id, { ...twin, id, line, ...pin });
+    }
+    if (entries.size > MAX_LIST_ENTRIES) {
+      problems.push({ line, message: `the list names more than ${MAX_LIST_ENTRIES} plugins. Shorten it.` });
+      break;
+    }
+  }
+  if (problems.length > 0) throw new PluginListError(problems.sort((a, b) => a.line - b.line));
+  return [...entries.values()];
+}

@@ -1,0 +1,22 @@
+import { checkEntries, listText, type PluginList, type RawEntry } from './entries.ts';
+
+function entryOf(text: string, line: number): RawEntry {
+  const [id = '', version = '', ...rest] = text.split(':').map((part) => part.trim());
+  if (rest.join('') !== '') return { line, id, source: 'a URL' };
+  if (version.startsWith('incrementals;')) return { line, id, source: 'the incrementals repository' };
+  return { line, id, version };
+}
+
+/** Reads `id`, `id:version` and `id:latest` lines. Throws a PluginListError. */
+export function readPluginsTxt(text: string): PluginList {
+  const raw = listText(text)
+    .split('\n')
+    .flatMap((line, index) => {
+      const content = line.replace(/(^|\s)#.*/s, '').trim();
+      return content === '' ? [] : [entryOf(content, index + 1)];
+    });
+  return { entries: checkEntries(raw) };
+}
+
+export const writePluginsTxt = (plugins: readonly { id: string; version?: string }[]): string =>
+  plugins.map(({ id, version }) => (version ? `${id}:${version}\n` : `${id}\n`)).join('');

@@ -1,0 +1,89 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, stringify } from 'yaml';
+import {
+  checkEntries,
+  type ListProblem,
+  listText,
+  type PluginList,
+  PluginListError,
+  type RawEntry,
+} from './entries.ts';
+import { closest } from './suggest.ts';
+
+const ENTRY_KEYS = ['artifactid', 'id', 'version', 'source', 'groupid', 'url', 'sha256', 'hold'];
+
+/**
+ * Reads our own plugin sets, jenkins-plugin-cli's (`artifactId`, `source.version`) and CloudBees' (`id`).
+ * Throws a PluginListError.
+ */
+export function readPluginsYaml(text: string): PluginList {
+  const lineCounter = new LineCounter();
+  // Every scalar stays text, or an unquoted 2.10 would become 2.1.
+  const document = parseDocument(listText(text), { schema: 'failsafe', lineCounter, prettyErrors: false });
+  const syntax = document.errors.find(({ code }) => code !== 'TAG_RESOLVE_FAILED');
+  if (syntax) {
+    const message = `this is not valid YAML (${syntax.message.slice(0, 120)}).`;
+    throw new PluginListError([{ line: lineCounter.linePos(syntax.pos[0]).line, message }]);
+  }
+
+  const problems: ListProblem[] = [];
+  const lineOf = (node: unknown) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line;
+  const complain = (node: unknown, message: string) => void problems.push({ line: lineOf(node), message });
+  const target = (node: unknown) => (isAlias(node) ? node.resolve(document) : node);
+  const keyOf = ({ key }: { key: unknown }) => String(key).toLowerCase();
+  const field = (map: unknown, key: string) =>
+    isMap(map) ? target(map.items.find((pair) => keyOf(pair) === key)?.value) : undefined;
+  const isBlank = (node: unknown) => !node || (isScalar(node) && /^(|~|null)$/.test(String(node.value)));
+
+  function scalar(node: unknown, what: string): string | undefined {
+    if (isBlank(node)) return undefined;
+    return isScalar(node) ? String(node.value).trim() : complain(node, `${what} must be a single value.`);
+  }
+
+  function items(key: string): unknown[] {
+    const node = field(document.contents, key);
+    if (isSeq(node)) return node.items.map(target);
+    if (!isBlank(node)) complain(node, `${key} must be a list.`);
+    return [];
+  }
+
+  function entryOf(node: unknown): RawEntry[] {
+    const value = (key: string, map = node) => scalar(field(map, key), key);
+    const id = value('artifactid') ?? value('id');
+    if (!isMap(node) || id === undefined) {
+      complain(node, 'this entry names no plugin. Write it as "- artifactId: NAME".');
+      return [];
+    }
+    // A misspelt key would quietly unpin the plugin.
+    const stray = node.items.find((pair) => !ENTRY_KEYS.includes(keyOf(pair)) && closest(keyOf(pair), ENTRY_KEYS));
+    if (stray) complain(stray.key, `unknown key ${stray.key}. Did you mean ${closest(keyOf(stray), ENTRY_KEYS)}?`);
+    const source = field(node, 'source');
+    if (!isBlank(source) && !isMap(source)) complain(source, 'source must hold a version, as "source: {version: V}".');
+    const hold = value('hold') ?? 'false';
+    if (!/^(true|false|yes|no)$/i.test(hold)) complain(node, 'hold must be true or false.');
+    const [version, nested] = [value('version'), value('version', source)];
+    if (version && nested && version !== nested) complain(node, 'version and source.version differ. Keep one.');
+    const entry = { line: lineOf(node), id, version: version ?? nested, sha256: value('sha256') };
+    if (value('url') ?? value('url', source)) return [{ ...entry, source: 'a URL' }];
+    if (value('groupid')) return [{ ...entry, source: 'the incrementals repository' }];
+    return [{ ...entry, hold: /^(true|yes)$/i.test(hold) }];
+  }
+
+  const hasKey = (key: string) => isMap(document.contents) && document.contents.items.some((p) => keyOf(p) === key);
+  if (!isBlank(document.contents) && !hasKey('plugins') && !hasKey('core')) {
+    complain(document.contents, 'there is no "plugins:" list. For id:version lines, name the file plugins.txt.');
+  }
+  const core = items('core').map((node) => ({ line: lineOf(node), id: scalar(node, 'each id in core') ?? '' }));
+  const entries = checkEntries([...items('plugins').flatMap(entryOf), ...core], problems);
+  return core.length > 0 ? { entries, core: core.map(({ id }) => id) } : { entries };
+}
+
+/** Writes a plugin set in our own dialect. Releases serve as entries. */
+export function writePluginsYaml({ entries, core }: PluginList): string {
+  const plugins = entries.map(({ id, version, sha256, hold }) => ({
+    artifactId: id,
+    version,
+    sha256,
+    hold: hold || undefined,
+  }));
+  return stringify({ core, plugins }, { version: '1.1' });
+}

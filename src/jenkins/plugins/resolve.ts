@@ -1,0 +1,30 @@
+import type { Catalog } from './catalog.ts';
+import { type Conflict, conflictsOf } from './conflicts.ts';
+import { byId, type Release } from './release.ts';
+import { type ResolveRequest, Search } from './search.ts';
+
+export type { Conflict, ResolveRequest };
+
+export type Resolution =
+  | {
+      ok: true;
+      /** The whole closure, sorted by id, the base included. */
+      plugins: Release[];
+      /** Plugins that fell back from their newest release. */
+      fallbacks: { id: string; version: string; newest: string }[];
+    }
+  | { ok: false; conflicts: Conflict[] };
+
+/** The newest closure of a list that loads on a core. Rejects only when the catalog's history cannot be had. */
+export async function resolve(request: ResolveRequest, catalog: Catalog): Promise<Resolution> {
+  const search = new Search(request, catalog);
+  await search.run();
+  const conflicts = conflictsOf(search);
+  if (conflicts.length > 0) return { ok: false, conflicts };
+  const plugins = [...search.present].flatMap((id) => search.choices.get(id)?.release ?? []).sort(byId);
+  const fallbacks = plugins.flatMap(({ id, version }) => {
+    const newest = search.choices.get(id)?.rejected[0]?.release.version;
+    return newest === undefined ? [] : [{ id, version, newest }];
+  });
+  return { ok: true, plugins, fallbacks };
+}
