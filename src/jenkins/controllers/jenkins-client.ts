@@ -1,0 +1,153 @@
+import {
+  checkReply,
+  computersReply,
+  disabledMonitors,
+  pageText,
+  parseReply,
+  pluginsReply,
+  rootReply,
+} from './jenkins-replies.ts';
+import { basicCredentials, type Call, JCASC, type JenkinsEndpoint, JenkinsError, send } from './jenkins-request.ts';
+import { MARKER_PREFIX } from './workload/layout.ts';
+
+export { type JenkinsEndpoint, JenkinsError };
+
+export interface JenkinsReport {
+  version: string;
+  /** Changes with every boot. */
+  session: string;
+  quietingDown: boolean;
+  quietDownReason?: string;
+  /** A plugin that failed to load is missing from this list. */
+  plugins: { id: string; version: string; active: boolean }[];
+}
+
+export interface Finding {
+  line?: number;
+  message: string;
+}
+
+export type ReloadResult = { ok: true } | { ok: false; reason: string };
+
+const EXECUTOR_FIELDS = '[idle,currentExecutable[url,fullDisplayName]]';
+const JCASC_EXTRA_MS = 50_000;
+const MAX_QUOTE_LENGTH = 400;
+
+/** Every call that gets no usable answer throws a `JenkinsError`. None is retried, and no redirect is followed. */
+export class JenkinsClient {
+  readonly #endpoint: JenkinsEndpoint;
+
+  constructor(endpoint: JenkinsEndpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  async report(): Promise<JenkinsReport> {
+    const state = await this.#state();
+    const reply = await this.#get('/pluginManager/api/json', 'plugins[shortName,version,active]');
+    if (reply.headers['x-jenkins-session'] !== state.session) {
+      throw new JenkinsError('Unavailable', 'Jenkins restarted while it was being read.');
+    }
+    const { plugins } = parseReply(pluginsReply, reply, 'plugins');
+    return { ...state, plugins: plugins.map(({ shortName, version, active }) => ({ id: shortName, version, active })) };
+  }
+
+  /** Their names. A Pipeline counts once, also when it holds no regular executor, or several. */
+  async runningBuilds(): Promise<string[]> {
+    const tree = `computer[executors${EXECUTOR_FIELDS},oneOffExecutors${EXECUTOR_FIELDS}]`;
+    const { computer } = parseReply(computersReply, await this.#get('/computer/api/json', tree), 'executors');
+    // One-off executors come last so that their name for a Pipeline wins over "part of ...".
+    const busy = [...computer.flatMap((node) => node.executors), ...computer.flatMap((node) => node.oneOffExecutors)]
+      .filter((executor) => !executor.idle)
+      .map(({ currentExecutable: build }, index) => [build?.url ?? index, build?.fullDisplayName] as const);
+    return [...new Map(busy).values()].map((name) => this.#quote(name ?? 'an unnamed build'));
+  }
+
+  async quietDown(message: string): Promise<void> {
+    await this.#post('/quietDown', { query: { message }, accept: [302] });
+  }
+
+  /** Quiets down, and tells whether Jenkins' own test for a safe restart passed within `waitMs`. */
+  async quietDownAndWait(message: string, waitMs = 1500): Promise<boolean> {
+    const timeout = Math.max(Math.round(waitMs), 1); // To Jenkins, 0 means forever.
+    const started = performance.now();
+    const query = { message, block: 'true', timeout: String(timeout) };
+    await this.#post('/quietDown', { query, accept: [302], extraMs: timeout });
+    // The reply is the same on timeout, so only an early one counts. A cancelled quiet-down ends the wait early too.
+    const early = performance.now() - started < timeout * 0.9;
+    return early && (await this.#state()).quietingDown;
+  }
+
+  async cancelQuietDown(): Promise<void> {
+    await this.#post('/cancelQuietDown', { accept: [302] });
+  }
+
+  /** A dry run of this one document, against the plugins that are loaded now. */
+  async check(yaml: string): Promise<{ errors: Finding[]; warnings: Finding[] }> {
+    const reply = await this.#post(`${JCASC}/check`, { yaml, accept: [200, 400, 500], extraMs: JCASC_EXTRA_MS });
+    // Before release 1947, the plugin let errors escape to Jenkins' error page.
+    if (reply.status === 500) return { errors: [{ message: this.#reasonOn(reply.text) }], warnings: [] };
+    const findings = parseReply(checkReply, reply, 'the configuration').map(({ line, message }) => ({
+      ...(line >= 0 && { line }),
+      message: this.#quote(message),
+    }));
+    if (reply.status === 200) return { errors: [], warnings: findings };
+    return { errors: findings.length > 0 ? findings : [{ message: this.#reasonOn('') }], warnings: [] };
+  }
+
+  /** Rereads the mounted files. A failed reload may have applied a part of them. */
+  async reload(): Promise<ReloadResult> {
+    const reply = await this.#post(`${JCASC}/reload`, { accept: [200, 302, 500], extraMs: JCASC_EXTRA_MS });
+    return reply.status === 302 ? { ok: true } : { ok: false, reason: this.#reasonOn(reply.text) };
+  }
+
+  /** Whether this valid JCasC file exists in Jenkins' container yet. */
+  async sees(path: string): Promise<boolean> {
+    const reply = await this.#post(`${JCASC}/checkNewSource`, { query: { newSource: path }, accept: [200] });
+    return /^\s*<div class=["']?(ok|warning)\b/.test(reply.text);
+  }
+
+  /**
+   * The digest in the marker that Jenkins last loaded. A reload that failed halfway may have set it.
+   * A bundle made from an export carries an old marker beside ours; `expected` then tells them apart.
+   */
+  async loadedConfiguration(expected?: string): Promise<string | undefined> {
+    const reply = await this.#post(`${JCASC}/export`, { accept: [200], extraMs: JCASC_EXTRA_MS });
+    const digests = disabledMonitors(reply.text)
+      .filter((id) => id.startsWith(MARKER_PREFIX))
+      .map((id) => id.slice(MARKER_PREFIX.length));
+    return digests.find((digest) => digest === expected) ?? digests[0];
+  }
+
+  async #state(): Promise<Omit<JenkinsReport, 'plugins'>> {
+    const reply = await this.#get('/api/json', 'quietingDown,quietDownReason');
+    const { 'x-jenkins': version, 'x-jenkins-session': session } = reply.headers;
+    if (typeof version !== 'string' || typeof session !== 'string') {
+      throw new JenkinsError('Unavailable', 'The reply has no X-Jenkins headers, so it is not from Jenkins.');
+    }
+    const { quietingDown, quietDownReason } = parseReply(rootReply, reply, 'its state');
+    return { version, session, quietingDown, ...(quietDownReason && { quietDownReason }) };
+  }
+
+  #get(path: string, tree: string) {
+    return send(this.#endpoint, { method: 'GET', path, query: { tree }, accept: [200] });
+  }
+
+  #post(path: string, call: Omit<Call, 'method' | 'path'>) {
+    return send(this.#endpoint, { method: 'POST', path, ...call });
+  }
+
+  #reasonOn(page: string): string {
+    return this.#quote(pageText(page)) || "Jenkins gave no reason. See the pod's log.";
+  }
+
+  /** Jenkins' words, made fit for a status or an event. */
+  #quote(text: string): string {
+    const secrets = [basicCredentials(this.#endpoint), this.#endpoint.token].filter(Boolean);
+    const line = secrets
+      .reduce((rest, secret) => rest.replaceAll(secret, '***'), text)
+      .replace(/:\/\/[^\s/]*@/g, '://***@')
+      .replace(/\s+/g, ' ')
+      .trim();
+    return line.length > MAX_QUOTE_LENGTH ? `${line.slice(0, MAX_QUOTE_LENGTH - 1)}…` : line;
+  }
+}

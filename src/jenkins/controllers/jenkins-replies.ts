@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { JenkinsError, type Reply } from './jenkins-request.ts';
+
+export const rootReply = z.object({ quietingDown: z.boolean(), quietDownReason: z.string().nullish() });
+
+export const pluginsReply = z.object({
+  plugins: z.array(z.object({ shortName: z.string(), version: z.string(), active: z.boolean() })),
+});
+
+const executors = z.array(
+  z.object({
+    idle: z.boolean(),
+    currentExecutable: z.object({ url: z.string().nullish(), fullDisplayName: z.string().nullish() }).nullish(),
+  }),
+);
+
+export const computersReply = z.object({ computer: z.array(z.object({ executors, oneOffExecutors: executors })) });
+
+/** Before release 1947 of the plugin, the key was `warning`. */
+export const checkReply = z.array(
+  z.union([
+    z.object({ line: z.number(), message: z.string() }),
+    z.object({ line: z.number(), warning: z.string() }).transform(({ line, warning }) => ({ line, message: warning })),
+  ]),
+);
+
+export function parseReply<T>(schema: z.ZodType<T>, reply: Reply, what: string): T {
+  try {
+    return schema.parse(JSON.parse(reply.text));
+  } catch {
+    throw new JenkinsError('Unavailable', `The reply about ${what} is not the JSON that Jenkins sends.`);
+  }
+}
+
+const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#39': "'", '#039': "'" };
+const MAX_PANEL_LENGTH = 20_000;
+
+/** What an error page says, without the layout around it. */
+export function pageText(html: string): string {
+  const start = html.indexOf('>', Math.max(html.indexOf('id="main-panel"'), html.indexOf('<body'))) + 1;
+  const [panel = ''] = html.slice(start, start + MAX_PANEL_LENGTH).split(/<footer|Valid attributes are:/);
+  return panel
+    .replace(/<(script|style|h1)\b.*?<\/\1>/gs, ' ')
+    .replace(/<[^<>]*>/g, ' ')
+    .replace(/&(#?\w+);/g, (entity, name: string) => (Object.hasOwn(ENTITIES, name) && ENTITIES[name]) || entity);
+}
+
+/** The ids in an export's `jenkins.disabledAdministrativeMonitors`. An export can be too large to parse whole. */
+export function disabledMonitors(exported: string): string[] {
+  const [, items = ''] = /^ {2}disabledAdministrativeMonitors:\r?\n((?: +- .*(?:\r?\n|$))+)/m.exec(exported) ?? [];
+  return items.match(/(?<=- ["']?)[^\s"']+/g) ?? [];
+}

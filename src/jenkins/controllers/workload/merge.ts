@@ -1,0 +1,52 @@
+type Fields = Record<string, unknown>;
+
+/** The fields that identify a list's items. An overlay replaces any other list whole. */
+const ITEM_KEYS = new Map([
+  ['containers', ['name']],
+  ['initContainers', ['name']],
+  ['volumes', ['name']],
+  ['env', ['name']],
+  ['imagePullSecrets', ['name']],
+  ['volumeMounts', ['mountPath']],
+  ['ports', ['name', 'containerPort']],
+]);
+
+/** Such an item names exactly one source, so a blend of two would be invalid. */
+const REPLACED_ITEMS = new Set(['volumes', 'env', 'volumeMounts']);
+const OTHER_PROBE_HANDLERS = ['exec', 'tcpSocket', 'grpc'];
+
+/** Merges as `kubectl patch` would: objects by field, lists by name, and `null` removes a field. */
+export function mergeOverlay<T extends object>(base: T, overlay: object): T {
+  return merge(base, overlay, '') as T;
+}
+
+function merge(base: unknown, overlay: unknown, field: string): unknown {
+  if (Array.isArray(base) && Array.isArray(overlay)) return mergeItems(base, overlay, field);
+  if (!isFields(base) || !isFields(overlay)) return overlay;
+  const merged = new Map(Object.entries(base));
+  if (field.endsWith('Probe') && OTHER_PROBE_HANDLERS.some((handler) => overlay[handler])) merged.delete('httpGet');
+  for (const [key, value] of Object.entries(overlay)) {
+    if (value === null) merged.delete(key);
+    else if (value !== undefined) merged.set(key, merge(merged.get(key), value, key));
+  }
+  // Unlike assignment, this keeps a key such as __proto__ an ordinary field.
+  return Object.fromEntries(merged);
+}
+
+function mergeItems(base: unknown[], overlay: unknown[], field: string): unknown[] {
+  const keys = ITEM_KEYS.get(field);
+  if (!keys) return overlay;
+  const same = (a: unknown, b: unknown) =>
+    isFields(a) && isFields(b) && keys.some((key) => a[key] !== undefined && a[key] === b[key]);
+  const merged = [...base];
+  for (const item of overlay) {
+    const index = base.findIndex((existing) => same(existing, item));
+    if (index < 0) merged.push(item);
+    else merged[index] = REPLACED_ITEMS.has(field) ? item : merge(merged[index], item, '');
+  }
+  return merged;
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

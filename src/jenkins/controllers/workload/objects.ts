@@ -1,0 +1,49 @@
+import type { V1PersistentVolumeClaim, V1Service, V1StatefulSet } from '@kubernetes/client-node';
+import { AGENT_PORT, controllerLabels, WEB_PORT } from './layout.ts';
+import { podTemplate } from './pod.ts';
+import type { ControllerName, Workload } from './workload.ts';
+
+export function statefulSet(workload: Workload, replicas: 0 | 1) {
+  const { name, namespace } = workload;
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: { name, namespace, labels: controllerLabels(name) },
+    spec: {
+      replicas,
+      serviceName: name,
+      selector: { matchLabels: controllerLabels(name) },
+      updateStrategy: { type: 'OnDelete' },
+      // OrderedReady would wait for a crash-looping pod to become ready before it replaced or removed it.
+      podManagementPolicy: 'Parallel',
+      template: podTemplate(workload),
+    },
+  } satisfies V1StatefulSet;
+}
+
+export function service({ name, namespace }: ControllerName) {
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name, namespace, labels: controllerLabels(name) },
+    spec: {
+      selector: controllerLabels(name),
+      ports: [
+        { name: 'web', port: WEB_PORT, targetPort: WEB_PORT },
+        { name: 'agent', port: AGENT_PORT, targetPort: AGENT_PORT },
+      ],
+    },
+  } satisfies V1Service;
+}
+
+export function volumeClaim(
+  { name, namespace, claimName }: ControllerName & { claimName: string },
+  { size, storageClassName }: { size: string; storageClassName?: string },
+) {
+  return {
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    metadata: { name: claimName, namespace, labels: controllerLabels(name) },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: size } }, storageClassName },
+  } satisfies V1PersistentVolumeClaim;
+}

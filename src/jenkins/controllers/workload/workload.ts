@@ -1,0 +1,36 @@
+export interface ControllerName {
+  name: string;
+  namespace: string;
+}
+
+/** What a controller runs. */
+export interface WorkloadSpec {
+  image: string;
+  pullSecrets: string[];
+  core: string;
+  plugins: { id: string; version: string; sha256: string }[];
+  /** A site in the layout of updates.jenkins.io. With '', only archives that the volume holds can be installed. */
+  downloadURL: string;
+  /** '' when upstream is off. */
+  upstreamURL: string;
+  javaOpts?: string;
+  uriPrefix?: string;
+  /** `{metadata, spec}`, merged into the pod. */
+  podTemplate?: object;
+  claimName: string;
+  credentials: { secretName: string; generated: boolean };
+  jcascMergeStrategy?: string;
+  jcasc: { name: string; content: string }[];
+}
+
+export interface Workload extends ControllerName, WorkloadSpec {
+  /** Covers all but `jcasc`. Both digests go into names, so they are lower-case letters and digits. */
+  podDigest: string;
+  /** Covers `jcasc`. */
+  configDigest: string;
+}
+
+/** The workload cannot be rendered, and trying again will not help. */
+export class InvalidWorkload extends Error {
+  override name = 'InvalidWorkload';
+}
