@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { type ConfigMap, configMaps, events } from './builtin.ts';
+import { type Client, unless } from './client.ts';
+import { digestOf } from './digest.ts';
+import { clip, type KubeObject, microTime, type Resource } from './objects.ts';
+import { Queue } from './queue.ts';
+
+/** Events expire in an hour, so the newest are also kept in this ConfigMap. */
+export const JOURNAL = 'instar-activity';
+const MAX_ENTRIES = 500;
+const MAX_MARKERS = 10_000;
+const SAVE_EVERY_MS = 2000;
+
+export const entrySchema = z.object({
+  id: z.string(),
+  time: z.string(),
+  type: z.string(),
+  warning: z.boolean(),
+  message: z.string(),
+  object: z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), namespace: z.string().optional() }),
+});
+
+export type Entry = z.infer<typeof entrySchema>;
+
+export interface News {
+  /** Dotted, such as `upgrade.upstream.observed`. It becomes the Event's reason. */
+  type: string;
+  message: string;
+  warning?: boolean;
+  /** News with this marker is announced once, across restarts. */
+  once?: string;
+  /** Worth telling people outside the cluster. */
+  notify?: boolean;
+}
+
+/** The journal's entries, oldest first. A damaged journal reads as empty: it must not stop the operator. */
+export function entriesOf(journal: Pick<ConfigMap, 'data'> | undefined): Entry[] {
+  try {
+    return z.array(entrySchema).parse(JSON.parse(journal?.data?.entries ?? '[]'));
+  } catch {
+    return [];
+  }
+}
+
+export class Activity {
+  readonly #client: Client;
+  readonly #log: Logger;
+  readonly #namespace: string;
+  readonly #listeners: ((entry: Entry) => void)[] = [];
+  readonly #saves = new Queue(() => this.#saveWhenDue(), 1);
+  #entries: Entry[] = [];
+  #markers = new Set<string>();
+  #unsaved = false;
+  #savedAt = 0;
+
+  constructor(client: Client, log: Logger, namespace: string) {
+    this.#client = client;
+    this.#log = log;
+    this.#namespace = namespace;
+  }
+
+  async start(): Promise<void> {
+    const journal = await this.#client.get(configMaps, { namespace: this.#namespace, name: JOURNAL });
+    this.#entries = entriesOf(journal);
+    this.#markers = new Set(journal?.data?.announced?.split(' '));
+    this.#saves.start();
+  }
+
+  async stop(): Promise<void> {
+    await this.#saves.stop();
+    await this.#save();
+  }
+
+  /** Hears the entries that are marked `notify`. */
+  onNotify(listener: (entry: Entry) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Never fails and need not be awaited: news must not hold up the work that it reports. */
+  async record({ apiVersion, kind }: Resource, { metadata }: KubeObject, news: News): Promise<void> {
+    const id = digestOf(news.once ?? randomUUID());
+    if (news.once && !this.#isNew(id)) return;
+    const { type, warning = false } = news;
+    const now = new Date();
+    const object = { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
+    const entry = { id, time: now.toISOString(), type, warning, message: clip(news.message, 1000), object };
+    this.#entries = [...this.#entries.slice(1 - MAX_ENTRIES), entry];
+    this.#unsaved = true;
+    this.#saves.add(JOURNAL);
+    this.#log.info({ type, object }, entry.message);
+    if (news.notify) for (const listener of this.#listeners) listener(entry);
+    await this.#client
+      .create(events, {
+        // Named by the marker, so that a crash before the journal is saved makes no second Event.
+        metadata: { name: `instar.${id}`, namespace: metadata.namespace ?? 'default' },
+        regarding: { ...object, uid: metadata.uid },
+        type: warning ? 'Warning' : 'Normal',
+        reason: type,
+        action: type,
+        note: entry.message,
+        eventTime: microTime(now),
+        reportingController: 'instar.dev/operator',
+        reportingInstance: 'instar',
+      })
+      .catch(unless(409))
+      .catch((err) => this.#log.warn({ err, type }, 'event not recorded'));
+  }
+
+  /** A marker that is still asked about moves to the back, so only those that no longer matter are forgotten. */
+  #isNew(marker: string): boolean {
+    const known = this.#markers.delete(marker);
+    this.#markers.add(marker);
+    const [oldest = ''] = this.#markers;
+    if (this.#markers.size > MAX_MARKERS) this.#markers.delete(oldest);
+    return !known;
+  }
+
+  async #saveWhenDue(): Promise<Date | undefined> {
+    if (Date.now() < this.#savedAt + SAVE_EVERY_MS) return new Date(this.#savedAt + SAVE_EVERY_MS);
+    await this.#save();
+  }
+
+  async #save(): Promise<void> {
+    if (!this.#unsaved) return;
+    this.#unsaved = false;
+    this.#savedAt = Date.now();
+    const data = { format: '1', entries: JSON.stringify(this.#entries), announced: [...this.#markers].join(' ') };
+    try {
+      await this.#client.apply(configMaps, { metadata: { namespace: this.#namespace, name: JOURNAL }, data });
+    } catch (err) {
+      this.#unsaved = true;
+      this.#log.warn({ err }, 'activity journal not saved');
+      throw err;
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import type { Scope } from './client.ts';
+import { type KubeObject, keyOf, type Ref } from './objects.ts';
+import type { Watcher } from './watch.ts';
+
+export interface CacheOptions<T> extends Scope {
+  /** Keeps only what is needed of each object. */
+  project?: (object: T) => T;
+}
+
+/** `next` is absent for a deletion and `previous` for a creation; `object` is whichever is newer. */
+export type Listener<T> = (object: T, change: { next?: T; previous?: T }) => void;
+
+/**
+ * The objects of one resource, kept current by a watch and by the process's own writes, so that it never reads
+ * something older than it wrote. Objects are shared: never change one.
+ */
+export class Cache<T extends KubeObject> implements Watcher<T> {
+  /** Resolves once the first list is in. */
+  readonly synced: Promise<void>;
+  readonly #options: CacheOptions<T>;
+  readonly #objects = new Map<string, T>();
+  readonly #listeners = new Set<Listener<T>>();
+  /** UIDs that we deleted and the watch has yet to report, so that a late event does not bring one back. */
+  readonly #deleted = new Set<string>();
+  #position = 0;
+  #markSynced = () => {};
+
+  constructor(options: CacheOptions<T> = {}) {
+    this.#options = options;
+    this.synced = new Promise((resolve) => {
+      this.#markSynced = resolve;
+    });
+  }
+
+  get(ref: Ref | string): T | undefined {
+    return this.#objects.get(typeof ref === 'string' ? ref : keyOf(ref));
+  }
+
+  list(): T[] {
+    return [...this.#objects.values()];
+  }
+
+  /** Calls the listener for each object there is, then on every change. Returns the way to stop. */
+  onChange(listener: Listener<T>): () => void {
+    this.#listeners.add(listener);
+    for (const next of this.#objects.values()) listener(next, { next });
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** A look-up of objects by the values that `valuesOf` gives for them. */
+  index(valuesOf: (object: T) => (string | undefined)[]): (value: string) => T[] {
+    const buckets = new Map<string | undefined, Set<T>>();
+    this.onChange((_, { next, previous }) => {
+      for (const value of previous ? valuesOf(previous) : []) {
+        const bucket = buckets.get(value);
+        if (bucket?.delete(previous as T) && bucket.size === 0) buckets.delete(value);
+      }
+      if (next) for (const value of valuesOf(next)) buckets.set(value, (buckets.get(value) ?? new Set<T>()).add(next));
+    });
+    return (value) => [...(buckets.get(value) ?? [])];
+  }
+
+  readonly trim = (object: T): T => {
+    const { managedFields, ...metadata } = object.metadata as T['metadata'] & { managedFields?: unknown };
+    if (metadata.annotations) {
+      const { 'kubectl.kubernetes.io/last-applied-configuration': _, ...annotations } = metadata.annotations;
+      metadata.annotations = annotations;
+    }
+    const trimmed = (this.#options.metadataOnly ? { metadata } : { ...object, metadata }) as T;
+    return this.#options.project?.(trimmed) ?? trimmed;
+  };
+
+  listed(objects: T[], resourceVersion: string): void {
+    this.#position = Number(resourceVersion);
+    const uids = new Set(objects.map(({ metadata }) => metadata.uid));
+    for (const uid of this.#deleted) if (!uids.has(uid)) this.#deleted.delete(uid);
+    for (const [key, object] of this.#objects) {
+      if (!uids.has(object.metadata.uid) && versionOf(object) <= this.#position) this.#set(key);
+    }
+    for (const object of objects) this.#store(object);
+    this.#markSynced();
+  }
+
+  changed(type: string, object: T): void {
+    this.#position = versionOf(object);
+    if (type === 'ADDED' || type === 'MODIFIED') this.#store(object);
+    if (type !== 'DELETED') return;
+    this.#deleted.delete(object.metadata.uid);
+    const cached = this.get(object.metadata);
+    if (cached && versionOf(cached) <= this.#position) this.#set(keyOf(object.metadata));
+  }
+
+  /** Takes in the result of one of our own writes. */
+  written(ref: Ref & { uid?: string }, object?: T): void {
+    const cached = this.get(ref);
+    if (object) {
+      if (versionOf(object) > this.#position && this.#covers(object)) this.#store(this.trim(object));
+    } else if (cached && (ref.uid ?? cached.metadata.uid) === cached.metadata.uid) {
+      this.#deleted.add(cached.metadata.uid);
+      this.#set(keyOf(ref));
+    }
+  }
+
+  #covers({ metadata }: T): boolean {
+    const { namespace = metadata.namespace, name = metadata.name, labels = {} } = this.#options;
+    const labelled = Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value);
+    return labelled && namespace === metadata.namespace && name === metadata.name;
+  }
+
+  #store(object: T): void {
+    const cached = this.get(object.metadata);
+    if (this.#deleted.has(object.metadata.uid) || (cached && versionOf(cached) >= versionOf(object))) return;
+    this.#set(keyOf(object.metadata), object);
+  }
+
+  #set(key: string, next?: T): void {
+    const previous = this.#objects.get(key);
+    if (next) this.#objects.set(key, next);
+    else this.#objects.delete(key);
+    for (const listener of this.#listeners) listener((next ?? previous) as T, { next, previous });
+  }
+}
+
+/** Within one resource, the API server's versions are increasing integers. */
+function versionOf({ metadata }: KubeObject): number {
+  return Number(metadata.resourceVersion);
+}

@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { type Lease, leases } from './builtin.ts';
+import { type Client, unless } from './client.ts';
+import { microTime, pathOf, type Ref } from './objects.ts';
+
+const POLL_MS = 500;
+
+export interface LeaseOptions {
+  ref: Ref;
+  identity: string;
+  seconds: number;
+}
+
+/** Leader election. Expiry is judged by how long a Lease has stood unchanged, so clocks need not agree. */
+export class Leadership {
+  readonly #client: Client;
+  readonly #log: Logger;
+  readonly #options: LeaseOptions;
+  #renewedAt = { wall: 0, steady: 0 };
+
+  constructor(client: Client, log: Logger, options: LeaseOptions) {
+    this.#client = client;
+    this.#log = log;
+    this.#options = options;
+  }
+
+  /** It lapses a third early, which leaves a request in flight time to land before anyone else may lead. */
+  get held(): boolean {
+    // A suspended machine stops the steady clock, and the wall clock can be set back.
+    const age = Math.max(Date.now() - this.#renewedAt.wall, performance.now() - this.#renewedAt.steady);
+    return age < (this.#options.seconds * 2000) / 3;
+  }
+
+  /** Resolves once this process leads, or the signal has ended the wait. */
+  async acquire(signal: AbortSignal): Promise<void> {
+    let seen = { version: '', at: 0 };
+    await this.#repeat(POLL_MS, signal, async () => {
+      const lease = await this.#read();
+      if (lease && lease.metadata.resourceVersion !== seen.version) {
+        seen = { version: lease.metadata.resourceVersion, at: performance.now() };
+      }
+      const { holderIdentity, leaseDurationSeconds = 0 } = lease?.spec ?? {};
+      const expired = performance.now() - seen.at > leaseDurationSeconds * 1000;
+      if (!holderIdentity || holderIdentity === this.#options.identity || expired) await this.#take(lease);
+      return this.held;
+    });
+  }
+
+  /** Renews until the signal ends it. Resolves early when the lease is lost. */
+  async keep(signal: AbortSignal): Promise<void> {
+    await this.#repeat((this.#options.seconds * 1000) / 7, signal, async () => {
+      if (!this.held) return true;
+      const lease = await this.#read();
+      if (lease && lease.spec?.holderIdentity !== this.#options.identity) this.#renewedAt.wall = 0;
+      if (this.held) await this.#take(lease);
+      return !this.held;
+    });
+  }
+
+  /** Lets a standby take over at once. */
+  async release(): Promise<void> {
+    this.#renewedAt.wall = 0;
+    const lease = await this.#read();
+    if (lease?.spec?.holderIdentity !== this.#options.identity) return;
+    await this.#send('PUT', { ...lease, spec: { ...lease.spec, holderIdentity: undefined } });
+  }
+
+  async #take(lease?: Lease): Promise<void> {
+    const { ref, identity, seconds } = this.#options;
+    const sentAt = { wall: Date.now(), steady: performance.now() };
+    const renewTime = microTime(new Date(sentAt.wall));
+    const handover = { acquireTime: renewTime, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 };
+    const tenure = lease?.spec?.holderIdentity === identity ? lease.spec : handover;
+    const spec = { ...tenure, holderIdentity: identity, leaseDurationSeconds: seconds, renewTime };
+    await this.#send(lease ? 'PUT' : 'POST', { metadata: ref, ...lease, spec });
+    this.#renewedAt = sentAt;
+  }
+
+  #read(): Promise<Lease | undefined> {
+    return this.#send('GET').catch(unless(404));
+  }
+
+  #send(method: 'GET' | 'POST' | 'PUT', body?: object): Promise<Lease> {
+    const { ref, seconds } = this.#options;
+    const path = pathOf(leases, method === 'POST' ? { namespace: ref.namespace } : ref);
+    return this.#client.request({ method, path, body, signal: AbortSignal.timeout(Math.ceil((seconds * 1000) / 3)) });
+  }
+
+  async #repeat(everyMs: number, signal: AbortSignal, step: () => Promise<boolean>): Promise<void> {
+    while (!signal.aborted) {
+      if (await step().catch((err) => this.#log.warn({ err }, 'lease request failed'))) return;
+      await sleep(everyMs, undefined, { signal }).catch(() => {});
+    }
+  }
+}

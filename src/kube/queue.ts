@@ -1,0 +1,83 @@
+import { backoff } from './backoff.ts';
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Brings one key up to date. It may return when to look again; a change brings it back sooner. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a reconciler with no timer returns nothing
+export type Reconcile = (key: string) => Promise<Date | undefined | void>;
+
+/** Keys are merged while they wait, each has one worker at a time, and a failure comes back with backoff. */
+export class Queue {
+  readonly #reconcile: Reconcile;
+  readonly #workers: number;
+  readonly #waiting = new Set<string>();
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #failures = new Map<string, number>();
+  #state: 'new' | 'started' | 'stopped' = 'new';
+  #scheduled = false;
+
+  constructor(reconcile: Reconcile, workers: number) {
+    this.#reconcile = reconcile;
+    this.#workers = workers;
+  }
+
+  get depth(): number {
+    return this.#waiting.size;
+  }
+
+  add(key: string): void {
+    this.#waiting.add(key);
+    this.#schedule();
+  }
+
+  start(): void {
+    if (this.#state === 'new') this.#state = 'started';
+    this.#schedule();
+  }
+
+  /** Starts nothing more, and resolves when the running work has ended. */
+  async stop(): Promise<void> {
+    this.#state = 'stopped';
+    await Promise.all(this.#running.values());
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  /** Work starts on a later turn, so that a burst of events is merged and a cache has told all its listeners. */
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      for (const key of this.#waiting) {
+        if (this.#state !== 'started' || this.#running.size >= this.#workers) return;
+        if (this.#running.has(key)) continue;
+        this.#waiting.delete(key);
+        const work = this.#run(key).finally(() => {
+          this.#running.delete(key);
+          this.#schedule();
+        });
+        this.#running.set(key, work);
+      }
+    });
+  }
+
+  async #run(key: string): Promise<void> {
+    clearTimeout(this.#timers.get(key));
+    this.#timers.delete(key);
+    try {
+      const again = await this.#reconcile(key);
+      this.#failures.delete(key);
+      if (again) this.#addAfter(key, again.getTime() - Date.now());
+    } catch {
+      const failures = (this.#failures.get(key) ?? 0) + 1;
+      this.#failures.set(key, failures);
+      this.#addAfter(key, backoff(failures, 60_000));
+    }
+  }
+
+  #addAfter(key: string, ms: number): void {
+    const timer = setTimeout(() => this.add(key), Math.min(Math.max(ms, 0) + 1, MAX_TIMER_MS));
+    this.#timers.set(key, timer.unref());
+  }
+}
