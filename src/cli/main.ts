@@ -4,7 +4,9 @@ import { Command } from 'commander';
 type Register = (program: Command) => void;
 
 /** A command's code is loaded only when it is named, or for the help text. */
-const commands: Record<string, () => Promise<{ register: Register }>> = {};
+const commands: Record<string, () => Promise<{ register: Register }>> = {
+  resolve: () => import('./resolve.ts'),
+};
 
 const program = new Command('instar').description('Upgrades fleets of Jenkins controllers and server BIOS safely.');
 const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);

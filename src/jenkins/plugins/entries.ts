@@ -1,4 +1,4 @@
-import { isPluginId, isPluginVersion, sha256Hex } from './release.ts';
+import { isPluginId, isPluginVersion, type Release, sha256Hex } from './release.ts';
 
 /** One plugin that a list asks for. */
 export interface PluginEntry {
@@ -17,6 +17,13 @@ export interface PluginList {
   entries: PluginEntry[];
   /** The ids that the set exists for, as opposed to their dependencies. Each is also among the entries. */
   core?: string[];
+}
+
+/** The list that pins a closure of this one. Its holds and its `core` carry over. */
+export function withPins({ entries, core }: PluginList, closure: readonly Release[]): PluginList {
+  const held = new Set(entries.filter(({ hold }) => hold).map(({ id }) => id));
+  const pins = closure.map(({ id, version, sha256 }) => ({ id, version, sha256, ...(held.has(id) && { hold: true }) }));
+  return { entries: pins, ...(core && { core }) };
 }
 
 export interface ListProblem {

@@ -18,5 +18,9 @@ export function readPluginsTxt(text: string): PluginList {
   return { entries: checkEntries(raw) };
 }
 
+/** The lines are in the order that `LC_ALL=C sort` gives. */
 export const writePluginsTxt = (plugins: readonly { id: string; version?: string }[]): string =>
-  plugins.map(({ id, version }) => (version ? `${id}:${version}\n` : `${id}\n`)).join('');
+  plugins
+    .map(({ id, version }) => (version ? `${id}:${version}\n` : `${id}\n`))
+    .sort()
+    .join('');

@@ -28,3 +28,7 @@ export async function resolve(request: ResolveRequest, catalog: Catalog): Promis
   });
   return { ok: true, plugins, fallbacks };
 }
+
+/** One conflict a line. */
+export const describeConflicts = (conflicts: readonly Conflict[]): string =>
+  conflicts.map(({ line, message }) => (line === undefined ? message : `line ${line}: ${message}`)).join('\n');

@@ -1,0 +1,58 @@
+import { type Command, Option } from 'commander';
+import { exposures } from '../jenkins/plugins/advisories.ts';
+import { isCoreVersion } from '../jenkins/plugins/core.ts';
+import { withPins } from '../jenkins/plugins/entries.ts';
+import { writePluginsTxt } from '../jenkins/plugins/list-txt.ts';
+import { describeConflicts, resolve } from '../jenkins/plugins/resolve.ts';
+import { DEFAULT_UPSTREAM_URL, UpdateSite } from '../jenkins/upstream/update-site.ts';
+import { readPluginListFile } from './plugin-list-file.ts';
+import { proxyFromEnvironment } from './proxy.ts';
+
+interface Flags {
+  core: string;
+  upstreamUrl: string;
+  update?: boolean;
+  output: 'txt' | 'yaml' | 'json';
+}
+
+async function run(file: string, { core, upstreamUrl, output, ...flags }: Flags): Promise<void> {
+  if (!isCoreVersion(core)) throw new Error(`--core ${core} is not a Jenkins version. Write one such as 2.528.3.`);
+  // Commander's own reading of a switch's variable takes "false" for true.
+  const update = flags.update ?? /^(true|1|yes)$/i.test(process.env.INSTAR_UPDATE ?? '');
+  const list = await readPluginListFile(file);
+  const catalog = await new UpdateSite({ url: upstreamUrl, proxy: proxyFromEnvironment() }).catalog(core);
+  const result = await resolve({ core, entries: list.entries, update }, catalog);
+  if (!result.ok)
+    throw new Error(`${file} does not resolve on Jenkins ${core}:\n${describeConflicts(result.conflicts)}`);
+
+  const { plugins, fallbacks } = result;
+  const advisories = exposures({ core, plugins }, catalog.advisories);
+  for (const { id, version, newest } of fallbacks)
+    console.error(`note: ${id} is ${version}, as ${newest} does not fit`);
+  for (const { id, plugin = 'Jenkins', version, message, url } of advisories) {
+    console.error(`warning: ${plugin} ${version} has ${id}: ${message} ${url}`);
+  }
+  if (output === 'json') console.log(JSON.stringify({ core, plugins, fallbacks, advisories }, null, 2));
+  else if (output === 'txt') process.stdout.write(writePluginsTxt(plugins));
+  else
+    process.stdout.write((await import('../jenkins/plugins/list-yaml.ts')).writePluginsYaml(withPins(list, plugins)));
+}
+
+export function register(program: Command): void {
+  program
+    .command('resolve')
+    .description('Print the exact plugins that a list needs on a Jenkins core. Needs no cluster.')
+    .argument('<file>', 'a plugins.txt or plugins.yaml, or - for standard input')
+    .addOption(new Option('--core <version>', 'the Jenkins version').env('INSTAR_CORE').makeOptionMandatory())
+    .addOption(
+      new Option('--upstream-url <url>', 'the update site').env('INSTAR_UPSTREAM_URL').default(DEFAULT_UPSTREAM_URL),
+    )
+    .option('--update', 'move listed versions to the newest that fit, except held ones (env: INSTAR_UPDATE)')
+    .addOption(
+      new Option('-o, --output <format>', 'how to print')
+        .choices(['txt', 'yaml', 'json'])
+        .env('INSTAR_OUTPUT')
+        .default('txt'),
+    )
+    .action(run);
+}

@@ -1,0 +1,104 @@
+import { unescape as unescapeUrl } from 'node:querystring';
+
+/** The values of HTTPS_PROXY, HTTP_PROXY and NO_PROXY. */
+export interface ProxySettings {
+  httpsProxy?: string;
+  httpProxy?: string;
+  noProxy?: string;
+}
+
+/** The source of plugins cannot answer now. Whatever needed it waits, and changes nothing. */
+export class UpstreamError extends Error {
+  readonly reason: 'UpstreamUnreachable' | 'UpstreamInvalid' | 'UpstreamMetadataDisabled';
+  /** The HTTP status, when that was the trouble. */
+  readonly status: number | undefined;
+
+  constructor(reason: UpstreamError['reason'], message: string, status?: number) {
+    super(message);
+    this.reason = reason;
+    this.status = status;
+  }
+}
+
+export type Fetch = (url: URL, init: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
+
+/** A fetch that follows redirects and goes through the proxies. undici is slow to load, so only a proxy loads it. */
+export function proxiedFetch({ httpsProxy = '', httpProxy = '', noProxy = '' }: ProxySettings = {}): Fetch {
+  if (!httpsProxy && !httpProxy) return fetch;
+  const withScheme = (proxy: string) => (proxy === '' || proxy.includes('://') ? proxy : `http://${proxy}`);
+  const proxies = { httpsProxy: withScheme(httpsProxy), httpProxy: withScheme(httpProxy) };
+  if (Object.values(proxies).some((proxy) => proxy !== '' && !URL.canParse(proxy))) {
+    throw new Error('HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.');
+  }
+  const loaded = import('undici').then(({ fetch, EnvHttpProxyAgent }) => ({
+    fetch,
+    dispatcher: new EnvHttpProxyAgent({ ...proxies, noProxy }),
+  }));
+  return async (url, init) => {
+    const { fetch, dispatcher } = await loaded;
+    return (await fetch(url, { ...init, dispatcher })) as Response;
+  };
+}
+
+/** A URL as it may be shown: without user, password or query. */
+export const shown = (url: URL): string => `${url.origin}${url.pathname}`;
+
+export interface Limits {
+  /** After decompression. */
+  maxBytes: number;
+  /** For the whole reply, body included. */
+  timeoutMs: number;
+}
+
+export interface Reply {
+  response: Response;
+  /** Ends with an UpstreamError unless it arrives whole and within the limits. */
+  body: AsyncIterable<Uint8Array>;
+}
+
+function causeOf(error: unknown): string {
+  const cause: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
+  return cause.cause instanceof Error ? causeOf(cause.cause) : cause.message || (cause.code ?? 'no reason given');
+}
+
+/** GETs a URL, which may hold a user and password. Any status but 200 and 304 is an UpstreamError. */
+export async function get(
+  fetch: Fetch,
+  url: URL,
+  limits: Limits,
+  headers: Record<string, string> = {},
+): Promise<Reply> {
+  const signal = AbortSignal.timeout(limits.timeoutMs);
+  const unreachable = (what: string, status?: number) => {
+    const trouble = signal.aborted ? `did not finish within ${limits.timeoutMs / 1000} s` : what;
+    const message = `${shown(url)} ${trouble}. Check the upstream URL, the network and any proxy.`;
+    return new UpstreamError('UpstreamUnreachable', message, status);
+  };
+
+  const login = Buffer.from(unescapeUrl(`${url.username}:${url.password}`)).toString('base64');
+  const sent = url.username || url.password ? { ...headers, authorization: `Basic ${login}` } : headers;
+  const response = await fetch(new URL(shown(url) + url.search), { headers: sent, signal }).catch((error) => {
+    throw unreachable(`cannot be reached (${causeOf(error)})`);
+  });
+  if (response.status !== 200 && response.status !== 304) {
+    await response.body?.cancel().catch(() => {});
+    throw unreachable(`answered ${response.status}`, response.status);
+  }
+
+  async function* body(): AsyncGenerator<Uint8Array> {
+    let size = 0;
+    try {
+      for await (const chunk of response.body ?? []) {
+        size += chunk.length;
+        if (size > limits.maxBytes) break;
+        yield chunk;
+      }
+    } catch (error) {
+      throw unreachable(`was cut short after ${size} bytes (${causeOf(error)})`);
+    }
+    if (size <= limits.maxBytes) return;
+    const message = `${shown(url)} is larger than the limit of ${limits.maxBytes / 1024} KiB. Check that the upstream URL is an update site.`;
+    throw new UpstreamError('UpstreamInvalid', message);
+  }
+  return { response, body: body() };
+}

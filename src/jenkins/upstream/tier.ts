@@ -1,0 +1,64 @@
+// Checked by hand: loading zod would take as long as everything else that `instar resolve` does.
+import type { Advisory } from '../plugins/advisories.ts';
+import type { Catalog } from '../plugins/catalog.ts';
+import { type Dependency, isPluginId, isPluginVersion, type Release, sha256Hex } from '../plugins/release.ts';
+
+export type Tier = Omit<Catalog, 'history'>;
+
+/** The properties of an object, and none for any other value. */
+export const fieldsOf = (value: unknown): Record<string, unknown> =>
+  typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
+
+const isVersion = (value: unknown): value is string => typeof value === 'string' && isPluginVersion(value);
+const isId = (value: unknown): value is string => typeof value === 'string' && isPluginId(value);
+const webLink = (value: unknown): string => (typeof value === 'string' && /^https?:\/\//i.test(value) ? value : '');
+
+function dependencyOf(value: unknown): Dependency | undefined {
+  const { name: id, version, optional } = fieldsOf(value);
+  return isId(id) && isVersion(version) && typeof optional === 'boolean' ? { id, version, optional } : undefined;
+}
+
+/** Undefined if any part is malformed: without one of its dependencies, a release would look clean. */
+export function releaseOf(id: string, value: unknown): Release | undefined {
+  const { version, requiredCore, sha256: checksum, dependencies: listed, compatibleSinceVersion } = fieldsOf(value);
+  const sha256 = typeof checksum === 'string' && sha256Hex(checksum);
+  if (!isId(id) || !isVersion(version) || !isVersion(requiredCore) || !sha256 || !Array.isArray(listed))
+    return undefined;
+  const dependencies = listed.map(dependencyOf);
+  if (!dependencies.every((dependency) => dependency !== undefined)) return undefined;
+  const release = { id, version, sha256, requiredCore, dependencies };
+  return isVersion(compatibleSinceVersion) ? { ...release, compatibleSince: compatibleSinceVersion } : release;
+}
+
+function advisoryOf(value: unknown): Advisory {
+  const { id, type, name, message, url, versions } = fieldsOf(value);
+  const patterns = Array.isArray(versions) ? versions.map((range) => fieldsOf(range).pattern) : [];
+  return {
+    id: String(id),
+    ...(type !== 'core' && { plugin: String(name) }),
+    message: String(message ?? '').slice(0, 300),
+    url: webLink(url),
+    patterns: patterns.every((pattern) => typeof pattern === 'string') ? patterns : [],
+  };
+}
+
+/** Keeps the little that we need of an update-center.json. */
+export function tierOf(document: unknown): Tier {
+  const { plugins, warnings = [], deprecations } = fieldsOf(document);
+  const newest = new Map<string, Release>();
+  const unreadable = new Set<string>();
+  for (const [id, value] of Object.entries(fieldsOf(plugins))) {
+    const release = releaseOf(id, value);
+    if (release) newest.set(id, release);
+    else unreadable.add(id);
+  }
+  if (newest.size === 0) throw new Error('lists no plugins');
+  if (!Array.isArray(warnings)) throw new Error('has security warnings that cannot be read');
+  const notices = Object.entries(fieldsOf(deprecations));
+  return {
+    newest,
+    unreadable,
+    advisories: warnings.map(advisoryOf),
+    deprecations: new Map(notices.map(([id, notice]) => [id, webLink(fieldsOf(notice).url)])),
+  };
+}

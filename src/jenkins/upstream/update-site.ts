@@ -1,0 +1,105 @@
+import type { Catalog } from '../plugins/catalog.ts';
+import { isLtsPatch, newestPatches } from '../plugins/core.ts';
+import type { Release } from '../plugins/release.ts';
+import { isOlder } from '../plugins/version.ts';
+import { AN_HTML_PAGE, Document, type Reader, readJson, readText } from './document.ts';
+import { type History, readHistory } from './history.ts';
+import { type Fetch, get, type ProxySettings, proxiedFetch, type Reply, UpstreamError } from './http.ts';
+import { fieldsOf, type Tier, tierOf } from './tier.ts';
+
+export const DEFAULT_UPSTREAM_URL = 'https://updates.jenkins.io';
+
+const MIB = 1024 * 1024;
+const MAX_BYTES = { tier: 16 * MIB, history: 128 * MIB, index: 2 * MIB, archive: 1024 * MIB };
+const KEPT_TIERS = 6;
+
+export interface UpdateSiteOptions {
+  /** May hold a user and password. */
+  url: string;
+  proxy?: ProxySettings;
+  /** For each metadata file. An archive gets ten times as long. */
+  timeoutMs?: number;
+}
+
+async function readLatestCore(body: AsyncIterable<Uint8Array>): Promise<string> {
+  const text = await readText(body);
+  if (isLtsPatch(text)) return text;
+  throw new Error(text.startsWith('<') ? AN_HTML_PAGE : 'does not hold an LTS version');
+}
+
+async function readTierList(body: AsyncIterable<Uint8Array>): Promise<string[]> {
+  const { stableCores } = fieldsOf(await readJson(body));
+  if (!Array.isArray(stableCores)) throw new Error('lists no stable tiers');
+  return stableCores.map(String);
+}
+
+const readWarIndex: Reader<string[]> = async (body) =>
+  (await readText(body)).match(/(?<=["'/])\d{1,4}\.\d{1,4}\.\d{1,4}(?=\/)/g) ?? [];
+
+/** Many mirrors carry only the files that Jenkins itself asks for. */
+function noneIfAbsent(error: unknown): string[] {
+  if (error instanceof UpstreamError && [403, 404, 410].includes(error.status ?? 0)) return [];
+  throw error;
+}
+
+/** updates.jenkins.io, or a mirror with its layout. Every method rejects with an UpstreamError. */
+export class UpdateSite {
+  readonly #base: URL;
+  readonly #fetch: Fetch;
+  readonly #timeoutMs: number;
+  readonly #tiers = new Map<string, Document<Tier>>();
+  readonly #history: Document<History>;
+  readonly #latestCore: Document<string>;
+  readonly #indexes: Document<string[]>[];
+
+  constructor({ url, proxy, timeoutMs = 60_000 }: UpdateSiteOptions) {
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw new Error(`The upstream URL must be an http or https URL, such as ${DEFAULT_UPSTREAM_URL}.`);
+    }
+    this.#base = new URL(url);
+    // Jenkins' own setting ends in the file name, and people copy it.
+    this.#base.pathname = this.#base.pathname.replace(/\/*(update-center(\.actual)?\.json)?$/, '/');
+    this.#fetch = proxiedFetch(proxy);
+    this.#timeoutMs = timeoutMs;
+    this.#history = this.#document('current/plugin-versions.json', MAX_BYTES.history, readHistory);
+    this.#latestCore = this.#document('stable/latestCore.txt', MAX_BYTES.index, readLatestCore);
+    this.#indexes = [
+      this.#document('download/war/', MAX_BYTES.index, readWarIndex),
+      this.#document('tiers.json', MAX_BYTES.index, readTierList),
+    ];
+  }
+
+  /** What the site offers to this core. */
+  async catalog(core: string): Promise<Catalog> {
+    const path = `update-center.json?version=${encodeURIComponent(core)}`;
+    const tier = this.#tiers.get(core) ?? this.#document(path, MAX_BYTES.tier, (body) => readJson(body).then(tierOf));
+    this.#tiers.delete(core);
+    this.#tiers.set(core, tier);
+    for (const leastUsed of [...this.#tiers.keys()].slice(0, -KEPT_TIERS)) this.#tiers.delete(leastUsed);
+    return { ...(await tier.value()), history: async (id) => (await this.#history.value())(id) };
+  }
+
+  /** The newest patch of each LTS line, oldest line first. No one file tells: tiers skip patches. */
+  async ltsPatches(): Promise<Map<string, string>> {
+    const latest = await this.#latestCore.value();
+    const listed = await Promise.all(this.#indexes.map((index) => index.value().catch(noneIfAbsent)));
+    // A war can appear some hours before its release is announced.
+    return newestPatches([latest, ...listed.flat().filter((version) => isOlder(version, latest))]);
+  }
+
+  /** Makes the next question of each kind go to the site, however recently it was answered. */
+  expire(): void {
+    for (const document of [this.#history, this.#latestCore, ...this.#indexes, ...this.#tiers.values()])
+      document.expire();
+  }
+
+  /** Streams a plugin's archive. The caller verifies it. */
+  download({ id, version }: Pick<Release, 'id' | 'version'>): Promise<Reply> {
+    const url = new URL(`download/plugins/${id}/${version}/${id}.hpi`, this.#base);
+    return get(this.#fetch, url, { maxBytes: MAX_BYTES.archive, timeoutMs: 10 * this.#timeoutMs });
+  }
+
+  #document<T>(path: string, maxBytes: number, read: Reader<T>): Document<T> {
+    return new Document(this.#fetch, new URL(path, this.#base), { maxBytes, timeoutMs: this.#timeoutMs }, read);
+  }
+}
