@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import {
+  type Blob,
+  type BlobSource,
+  type Bytes,
+  CorruptContent,
+  collect,
+  INDEX_TYPE,
+  MANIFEST_TYPE,
+  MAX_MANIFEST_BYTES,
+  parseJson,
+  verified,
+} from './content.ts';
+import type { Reference } from './reference.ts';
+import { type Access, type Call, RegistryError, type Reply, Session, unreachable } from './session.ts';
+
+const MAX_TAGS = 10_000;
+const MAX_PAGE_BYTES = 4 * 2 ** 20;
+/** Other artifacts may share the repository, and a registry hides or converts the types that we do not accept. */
+const ACCEPT = [
+  MANIFEST_TYPE,
+  INDEX_TYPE,
+  'application/vnd.docker.distribution.manifest.v2+json',
+  'application/vnd.docker.distribution.manifest.list.v2+json',
+].join(', ');
+
+const tagPage = z.object({ tags: z.array(z.string().regex(/^\w[\w.-]{0,127}$/)).nullish() });
+const errorReply = z.object({ errors: z.array(z.object({ code: z.string(), message: z.string().optional() })) });
+
+/** One repository of an OCI registry. */
+export class Registry implements BlobSource {
+  readonly name: string;
+  private readonly session: Session;
+
+  constructor(
+    private readonly reference: Reference,
+    access: Access = {},
+  ) {
+    this.name = `${reference.host}/${reference.repository}`;
+    this.session = new Session(reference, access);
+  }
+
+  async tags(): Promise<string[]> {
+    const tags = new Set<string>();
+    let page: URL | undefined = this.url('tags/list?n=1000');
+    for (let pages = 0; page; pages++) {
+      const reply: Reply = await this.call(page, {}, [200, 404]);
+      const bytes = await collect(this.stream(reply), MAX_PAGE_BYTES, `The tag list of ${this.name}`);
+      if (reply.statusCode === 404) {
+        // A repository comes into being with its first push.
+        if (pages === 0 && /NAME_UNKNOWN|NOT_FOUND/.test(explain(bytes))) return [];
+        throw new RegistryError(`${this.name} has no tag list (HTTP 404). Check that the host is an OCI registry.`);
+      }
+      for (const tag of parseJson(tagPage, bytes, `The tag list of ${this.name}`).tags ?? []) tags.add(tag);
+      if (tags.size > MAX_TAGS || pages > tags.size) {
+        throw new RegistryError(`The tag list of ${this.name} does not end within ${MAX_TAGS} tags. Delete old packs.`);
+      }
+      const next: string | undefined = /<([^>]*)>[^,]*;\s*rel="?next\b/.exec(String(reply.headers.link))?.[1];
+      page = next ? this.session.resolve(next, reply.url) : undefined;
+    }
+    return [...tags].sort();
+  }
+
+  /** Undefined when the tag has gone since it was listed. */
+  async manifest(tag: string): Promise<Buffer | undefined> {
+    const reply = await this.call(this.url(`manifests/${tag}`), { headers: { accept: ACCEPT } }, [200, 404]);
+    const bytes = await collect(this.stream(reply), MAX_MANIFEST_BYTES, 'its manifest');
+    return reply.statusCode === 200 ? bytes : undefined;
+  }
+
+  async *blob({ digest, size }: Blob): AsyncGenerator<Uint8Array> {
+    const reply = await this.call(this.url(`blobs/${digest}`), {}, [200, 404]);
+    if (reply.statusCode === 404) {
+      await reply.body.dump();
+      throw new CorruptContent(`the blob ${digest} is missing`);
+    }
+    yield* verified(this.stream(reply), digest, size);
+  }
+
+  async hasBlob({ digest }: Blob): Promise<boolean> {
+    const reply = await this.call(this.url(`blobs/${digest}`), { method: 'HEAD' }, [200, 404]);
+    await reply.body.dump();
+    return reply.statusCode === 200;
+  }
+
+  /** A second call commits the upload, so one that breaks off leaves nothing. */
+  async putBlob({ digest, size }: { digest: string; size?: number }, open: () => Bytes): Promise<void> {
+    const step = async (url: URL, call: Call) => {
+      const reply = await this.call(url, call, [202, 204]);
+      await reply.body.dump();
+      return this.session.resolve(String(reply.headers.location), reply.url);
+    };
+    const headers = { 'content-type': 'application/octet-stream', ...(size && { 'content-length': String(size) }) };
+    const started = await step(this.url('blobs/uploads/'), { method: 'POST' });
+    const upload = await step(started, { method: 'PATCH', headers, body: open });
+    // Not searchParams, which would re-encode the signed state that registries keep in this query.
+    upload.search += `${upload.search ? '&' : ''}digest=${digest}`;
+    await (await this.call(upload, { method: 'PUT' }, [201])).body.dump();
+  }
+
+  async putManifest(tag: string, body: Buffer): Promise<void> {
+    const headers = { 'content-type': MANIFEST_TYPE };
+    await (await this.call(this.url(`manifests/${tag}`), { method: 'PUT', headers, body }, [201])).body.dump();
+  }
+
+  /** Lets the transfers under way finish. */
+  close(): Promise<void> {
+    return this.session.close();
+  }
+
+  private url(path: string): URL {
+    return new URL(`/v2/${this.reference.repository}/${path}`, this.session.origin);
+  }
+
+  private async call(url: URL, call: Call, expected: number[]): Promise<Reply> {
+    const reply = await this.session.send(url, call);
+    const { statusCode } = reply;
+    if (expected.includes(statusCode)) return reply;
+    const detail = await collect(reply.body, 2 ** 16, 'the reply').then(explain, () => '');
+    if (statusCode === 401 || statusCode === 403) throw this.session.refusal(statusCode);
+    throw new RegistryError(`${this.name} answers HTTP ${statusCode}${detail && ` (${detail})`}. Check the registry.`);
+  }
+
+  private async *stream({ body, url }: Reply): AsyncGenerator<Uint8Array> {
+    try {
+      for await (const chunk of body) yield chunk;
+    } catch (error) {
+      throw unreachable(url.host, error);
+    }
+  }
+}
+
+function explain(reply: Buffer): string {
+  try {
+    const [error] = parseJson(errorReply, reply, 'the reply').errors;
+    return [error?.code, error?.message].filter(Boolean).join(': ').replace(/\p{C}/gu, ' ').slice(0, 200);
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,114 @@
+import {
+  type Archive,
+  isFixedTag,
+  type Manifest,
+  type PackConfig,
+  type Pin,
+  pinName,
+  readConfig,
+  readManifest,
+} from './format.ts';
+import { CorruptContent, digestOf } from './oci/content.ts';
+import type { Registry } from './oci/registry.ts';
+import { inParallel } from './parallel.ts';
+
+export type Notices = Pick<PackConfig, 'advisories' | 'deprecations'>;
+export type Pack = Omit<PackConfig, keyof Notices> & { tag: string; digest: string; manifest: Manifest };
+
+/** What a repository held at one moment. */
+export interface Stock {
+  /** Oldest first. */
+  packs: Pack[];
+  unreadable: { tag: string; message: string }[];
+  /** By `id:version`. Packs from different sites may disagree on a checksum, hence a list. */
+  archives: ReadonlyMap<string, Archive[]>;
+  /** From the pack that was built last: each has all that its update site knew. */
+  notices: Notices;
+}
+
+export const storedArchive = (stock: Stock, pin: Pin): Archive | undefined =>
+  stock.archives.get(pinName(pin))?.find(({ sha256 }) => sha256 === pin.sha256);
+
+interface Tagged {
+  digest: string;
+  archives: Archive[];
+  pack?: Pack;
+}
+
+const READS_AT_ONCE = 6;
+
+/** Takes stock of a repository again and again, reading only what may have changed. */
+export class Stocktaker {
+  private known = new Map<string, Tagged>();
+  /** Notices are most of a config, so only one pack's are kept. */
+  private latest?: { digest: string; notices: Notices };
+
+  constructor(private readonly registry: Registry) {}
+
+  /** Rejects when the registry fails. A pack that cannot be read is only listed as such. */
+  async take(): Promise<Stock> {
+    const found = new Map<string, Tagged>();
+    const unreadable: Stock['unreadable'] = [];
+    const attempt = (tag: string, read: () => Promise<void>) =>
+      read().catch((error) => {
+        if (!(error instanceof CorruptContent)) throw error;
+        found.delete(tag);
+        unreadable.push({ tag, message: error.message.slice(0, 300) });
+      });
+
+    await inParallel(await this.registry.tags(), READS_AT_ONCE, (tag) =>
+      attempt(tag, async () => {
+        const tagged = await this.read(tag);
+        if (tagged) found.set(tag, tagged);
+      }),
+    );
+    const packs = [...found.values()].flatMap(({ pack }) => pack ?? []);
+    packs.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.tag.localeCompare(b.tag));
+
+    let notices: Notices | undefined;
+    for (let last = packs.at(-1); last && !notices; last = packs.at(-1)) {
+      const pack = last;
+      await attempt(pack.tag, async () => {
+        notices = await this.noticesOf(pack);
+      });
+      if (!notices) packs.pop();
+    }
+    this.known = found;
+    return {
+      packs,
+      unreadable: unreadable.sort((a, b) => a.tag.localeCompare(b.tag)),
+      archives: byName([...found.values()].flatMap(({ archives }) => archives)),
+      notices: notices ?? { advisories: [], deprecations: {} },
+    };
+  }
+
+  private async read(tag: string): Promise<Tagged | undefined> {
+    const known = this.known.get(tag);
+    if (known && isFixedTag(tag, known.digest)) return known;
+    const bytes = await this.registry.manifest(tag);
+    if (!bytes) return undefined;
+    const digest = digestOf(bytes);
+    if (known?.digest === digest) return known;
+    const manifest = readManifest(bytes);
+    if (!manifest?.isPack) return { digest, archives: manifest?.archives ?? [] };
+    const { advisories: _, deprecations: __, ...config } = await readConfig(this.registry, manifest);
+    return { digest, archives: manifest.archives, pack: { ...config, tag, digest, manifest } };
+  }
+
+  private async noticesOf({ digest, manifest }: Pack): Promise<Notices> {
+    if (this.latest?.digest !== digest) {
+      const { advisories, deprecations } = await readConfig(this.registry, manifest);
+      this.latest = { digest, notices: { advisories, deprecations } };
+    }
+    return this.latest.notices;
+  }
+}
+
+function byName(archives: Archive[]): Map<string, Archive[]> {
+  const named = new Map<string, Archive[]>();
+  for (const archive of archives) {
+    const others = named.get(pinName(archive)) ?? [];
+    if (!others.some(({ sha256 }) => sha256 === archive.sha256)) named.set(pinName(archive), [...others, archive]);
+  }
+  return named;
+}
