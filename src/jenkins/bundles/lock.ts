@@ -1,0 +1,90 @@
+import { type Catalog, catalogOf } from '../plugins/catalog.ts';
+import { pinConflicts } from '../plugins/pins.ts';
+import type { PluginSet, Release } from '../plugins/release.ts';
+import { resolve } from '../plugins/resolve.ts';
+import { isOlder } from '../plugins/version.ts';
+import { error, type Finding, warning } from './findings.ts';
+import { WHOLE_BUNDLE } from './layout.ts';
+import type { BundlePlugin } from './pins.ts';
+import type { Bundle } from './read.ts';
+
+const JCASC_PLUGIN = 'configuration-as-code';
+
+export interface PluginLock {
+  /** What to install besides the revision's plugins, sorted by id. Empty if a finding is an error. */
+  extras: Release[];
+  findings: Finding[];
+}
+
+/** A fresh closure, with each release of the earlier lock put back unless it would keep a plugin from loading. */
+function withEarlier(core: string, fresh: Release[], earlier: Release[]): Release[] {
+  const mixed = new Map([...fresh, ...earlier].map((release) => [release.id, release]));
+  const unfit = new Set<string>();
+  for (const { id, requiredCore, dependencies } of mixed.values()) {
+    if (isOlder(core, requiredCore)) unfit.add(id);
+    for (const need of dependencies) {
+      const have = mixed.get(need.id);
+      if (have ? isOlder(have.version, need.version) : !need.optional) unfit.add(id).add(need.id);
+    }
+  }
+  const kept = earlier.filter(({ id }) => !unfit.has(id));
+  return kept.length === earlier.length ? [...mixed.values()] : withEarlier(core, fresh, kept);
+}
+
+/**
+ * Resolves a bundle's plugins on top of a revision, whose pins win. The catalog is fetched only if the revision and
+ * the earlier lock are not enough. If that fails, so does this: an outage is no fault of the bundle.
+ */
+export async function lockPlugins(
+  bundle: Pick<Bundle, 'plugins' | 'jcasc'>,
+  revision: PluginSet,
+  earlier: readonly Release[],
+  fetchCatalog: () => Promise<Catalog>,
+): Promise<PluginLock> {
+  const provided = new Set(revision.plugins.map(({ id }) => id));
+  const isExtra = ({ id }: { id: string }): boolean => !provided.has(id);
+  const findings = bundle.plugins
+    .filter((plugin) => !isExtra(plugin))
+    .flatMap((plugin) => pinConflicts([plugin], revision.plugins).map(({ message }) => warning(plugin, message)));
+
+  const needsJcasc = bundle.jcasc.length > 0 && !bundle.plugins.some(({ id }) => id === JCASC_PLUGIN);
+  const implied: BundlePlugin[] = needsJcasc ? [{ id: JCASC_PLUGIN, file: WHOLE_BUNDLE }] : [];
+  const entries = [...bundle.plugins, ...implied].filter(isExtra);
+  if (entries.length === 0) return { extras: [], findings };
+
+  const request = { core: revision.core, entries, base: revision.plugins, known: earlier };
+  const locked = earlier.filter(isExtra);
+  const unchanged = await resolve(request, catalogOf(locked));
+  if (unchanged.ok) return { extras: unchanged.plugins.filter(isExtra), findings };
+
+  const catalog = await fetchCatalog();
+  // A locked plugin that upstream has since withdrawn still resolves.
+  const newest = new Map([...catalogOf(locked).newest, ...catalog.newest]);
+  const fresh = await resolve(request, { ...catalog, newest, history: (id) => catalog.history(id) });
+  if (!fresh.ok) {
+    const errors = fresh.conflicts.map(({ id, chain, message }) => {
+      const listed = entries.find((entry) => entry.id === chain[0]) ?? entries.find((entry) => entry.id === id);
+      return error(listed ?? { file: WHOLE_BUNDLE }, message);
+    });
+    return { extras: [], findings: [...errors, ...findings] };
+  }
+  const free = locked.filter(({ id }) => !entries.some((entry) => entry.id === id && entry.version));
+  const steady = await resolve(request, catalogOf(withEarlier(revision.core, fresh.plugins, free)));
+  return { extras: (steady.ok ? steady : fresh).plugins.filter(isExtra), findings };
+}
+
+/** The ids of the releases in `next` that `running` lacks, or has in another version. */
+export function addedPlugins(running: readonly Release[], next: readonly Release[]): string[] {
+  const versions = new Map(running.map(({ id, version }) => [id, version]));
+  return next.filter(({ id, version }) => versions.get(id) !== version).map(({ id }) => id);
+}
+
+/** Only a restart changes plugins, or the merge strategy, which Jenkins reads from its environment. */
+export function isReloadable(
+  applied: { extras: readonly Release[]; mergeStrategy: Bundle['mergeStrategy'] },
+  next: typeof applied,
+): boolean {
+  const samePlugins =
+    applied.extras.length === next.extras.length && addedPlugins(applied.extras, next.extras).length === 0;
+  return samePlugins && applied.mergeStrategy === next.mergeStrategy;
+}

@@ -1,0 +1,48 @@
+import { type PluginEntry, PluginListError } from '../plugins/entries.ts';
+import { readPluginList } from '../plugins/list.ts';
+import { describeFinding, error, type Finding } from './findings.ts';
+import { type BundleFile, layOut } from './layout.ts';
+import { parseMapping } from './parse.ts';
+
+export interface BundlePlugin extends PluginEntry {
+  file: string;
+}
+
+function readList({ name: file, content }: BundleFile, findings: Finding[]): BundlePlugin[] {
+  // The list reader has no limits of its own on depth and aliases.
+  const guard = /\.ya?ml$/i.test(file) ? parseMapping(file, content) : undefined;
+  findings.push(...(guard?.findings ?? []));
+  if (guard && !guard.tree) return [];
+  try {
+    return readPluginList(file, content).entries.map((entry) => ({ ...entry, file }));
+  } catch (thrown) {
+    if (!(thrown instanceof PluginListError)) throw thrown;
+    for (const { line, message } of thrown.problems) findings.push(error({ file, line }, message));
+    return [];
+  }
+}
+
+export function readPluginLists(lists: BundleFile[]): { plugins: BundlePlugin[]; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const plugins = new Map<string, BundlePlugin>();
+  for (const plugin of lists.flatMap((list) => readList(list, findings))) {
+    const twin = plugins.get(plugin.id);
+    if (!twin?.version) plugins.set(plugin.id, plugin);
+    else if (plugin.version && plugin.version !== twin.version) {
+      findings.push(
+        error(plugin, `${plugin.id} is ${plugin.version} here, but ${twin.version} in ${twin.file}. Keep one.`),
+      );
+    }
+  }
+  return { plugins: [...plugins.values()], findings };
+}
+
+export type BundlePins = { readable: true; pins: BundlePlugin[] } | { readable: false; reason: string };
+
+/** A bundle's plugin list, without the cost of reading its JCasC. */
+export function bundlePins(data: Record<string, string>, binaryKeys: string[] = []): BundlePins {
+  const layout = layOut(data, binaryKeys);
+  const { plugins, findings } = readPluginLists(layout.pluginLists);
+  const fault = [...layout.findings, ...findings].find(({ level }) => level === 'Error');
+  return fault ? { readable: false, reason: describeFinding(fault) } : { readable: true, pins: plugins };
+}

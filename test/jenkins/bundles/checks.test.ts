@@ -1,0 +1,110 @@
+import { describe, expect, test } from 'vitest';
+import { checkFindings } from '../../../src/jenkins/bundles/check-answer.ts';
+import { profileConflicts } from '../../../src/jenkins/bundles/conflicts.ts';
+import { removedKeys } from '../../../src/jenkins/bundles/removed-keys.ts';
+
+const files = (...contents) => contents.map((content, index) => ({ name: `${index}.yaml`, content }));
+
+test("a bundle conflicts with the profile's JCasC unless it overrides", () => {
+  const jcasc = files('\njenkins: {numExecutors: 2, quietPeriod: 1}');
+  expect(profileConflicts({ jcasc, mergeStrategy: 'errorOnConflict' }, 'jenkins: {numExecutors: 0}')).toEqual([
+    {
+      level: 'Error',
+      file: '0.yaml',
+      line: 2,
+      message: expect.stringMatching(/^jenkins.numExecutors is also set in the profile's/),
+    },
+  ]);
+  expect(profileConflicts({ jcasc, mergeStrategy: 'override' }, 'jenkins: {numExecutors: 0}')).toEqual([]);
+});
+
+describe('removedKeys', () => {
+  test.each([
+    ['a setting', ['jenkins: {a: 1, b: 2}'], ['jenkins: {a: 3}'], ['jenkins.b']],
+    ['a section, once', ['tool: {git: {a: 1, b: 2}}'], [], ['tool']],
+    ['an inherited key', ['x-a: &a {b: 1}\njenkins: {<<: *a, c: 1}'], ['jenkins: {c: 1}'], ['jenkins.b']],
+    [
+      'nothing that moved to another file or case',
+      ['jenkins: {a: 1, b: 2}'],
+      ['jenkins: {A: 1}', 'jenkins: {b: 2}'],
+      [],
+    ],
+    ['nothing inside a list', ['jenkins: {nodes: [{a: 1}, {b: 2}]}'], ['jenkins: {nodes: [{a: 1}]}'], []],
+    [
+      'no replaced implementation',
+      ['jenkins: {securityRealm: {local: {}}}'],
+      ['jenkins: {securityRealm: {oic: {}}}'],
+      [],
+    ],
+  ])('finds %s', (_, before, after, paths) => {
+    const found = removedKeys(files(...before), files(...after));
+    expect(found.map(({ level, file, message }) => [level, file, message.split(' ')[0]])).toEqual(
+      paths.map((path) => ['Warning', '0.yaml', path]),
+    );
+  });
+});
+
+describe('checkFindings', () => {
+  const [file] = files(`jenkins:
+  slack: x
+  agentProtocols: [Ping]
+  authorizationStrategy: hunter2
+  clouds:
+    - kubernetes: {}
+unclassified:
+  slack: {token: s3cr3t-value}
+  mailer: {port: "\${PORT}"}
+jobs: []
+`);
+  const refusal = (message, added = []) =>
+    checkFindings(file, { status: 400, body: JSON.stringify([{ line: -1, message }]) }, added);
+  const unknownAttributes =
+    'unclassified: Invalid configuration elements for type: class jenkins.model.GlobalConfigurationCategory$Unclassified : slack,mailer.\nAvailable attributes : location';
+
+  test('an empty list is clean', () => {
+    expect(checkFindings(file, { status: 200, body: '[]' })).toEqual([]);
+  });
+
+  test.each(['message', 'warning'])('a warning under %s keeps its line', (key) => {
+    expect(
+      checkFindings(file, { status: 200, body: JSON.stringify([{ line: 3, [key]: "'agentProtocols' is obsolete" }]) }),
+    ).toEqual([{ level: 'Warning', file: '0.yaml', line: 3, message: "Jenkins warns: 'agentProtocols' is obsolete" }]);
+  });
+
+  test.each([
+    [unknownAttributes, [8, 9]],
+    ['No configurator for the following root elements:jobs', [10]],
+    ['No configurator for root element <jobs>', [10]],
+    ['No hudson.slaves.Cloud implementation found for kubernetes', [6]],
+  ])('%j is an error, but a warning if the bundle adds plugins', (message, lines) => {
+    expect(refusal(message)).toMatchObject(lines.map((line) => ({ level: 'Error', file: '0.yaml', line })));
+    expect(refusal(message, ['slack'])).toMatchObject(lines.map((line) => ({ level: 'Warning', line })));
+  });
+
+  test('any other refusal is an error whatever is added', () => {
+    expect(refusal("'agentProtocols' is deprecated", ['slack'])).toMatchObject([{ level: 'Error', line: 3 }]);
+    expect(checkFindings(file, { status: 400, body: '[]' })).toMatchObject([{ level: 'Error' }]);
+    expect(checkFindings(file, { status: 500, body: '<html>' })).toMatchObject([{ level: 'Error' }]);
+  });
+
+  test.each([
+    'No hudson.security.AuthorizationStrategy implementation found for hunter2',
+    'Failed to set attribute token to s3cr3t-value',
+    'For input string: "from-the-environment"',
+    'No enum constant hudson.model.Node.Mode.from-the-environment',
+    'Cannot reach https://user:from-the-environment@example.test/',
+    'while scanning\n  token: from-the-environment\n  ^',
+  ])('%j loses its value', (message) => {
+    expect(refusal(message)).toHaveLength(1);
+    expect(refusal(message)[0].message).not.toMatch(/hunter2|s3cr3t|from-the-environment/);
+  });
+
+  test.each([
+    [403, ''],
+    [404, '<html>'],
+    [503, '[]'],
+    [200, '<html>'],
+  ])('%i %s is no verdict', (status, body) => {
+    expect(checkFindings(file, { status, body })).toBeUndefined();
+  });
+});
