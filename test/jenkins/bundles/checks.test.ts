@@ -56,18 +56,13 @@ unclassified:
   mailer: {port: "\${PORT}"}
 jobs: []
 `);
-  const refusal = (message, added = []) =>
-    checkFindings(file, { status: 400, body: JSON.stringify([{ line: -1, message }]) }, added);
+  const refusal = (message, added = []) => checkFindings(file, { errors: [{ message }], warnings: [] }, added);
   const unknownAttributes =
-    'unclassified: Invalid configuration elements for type: class jenkins.model.GlobalConfigurationCategory$Unclassified : slack,mailer.\nAvailable attributes : location';
+    'unclassified: Invalid configuration elements for type: class jenkins.model.GlobalConfigurationCategory$Unclassified : slack,mailer. Available attributes : location';
 
-  test('an empty list is clean', () => {
-    expect(checkFindings(file, { status: 200, body: '[]' })).toEqual([]);
-  });
-
-  test.each(['message', 'warning'])('a warning under %s keeps its line', (key) => {
+  test('a warning keeps its line', () => {
     expect(
-      checkFindings(file, { status: 200, body: JSON.stringify([{ line: 3, [key]: "'agentProtocols' is obsolete" }]) }),
+      checkFindings(file, { errors: [], warnings: [{ line: 3, message: "'agentProtocols' is obsolete" }] }),
     ).toEqual([{ level: 'Warning', file: '0.yaml', line: 3, message: "Jenkins warns: 'agentProtocols' is obsolete" }]);
   });
 
@@ -83,8 +78,6 @@ jobs: []
 
   test('any other refusal is an error whatever is added', () => {
     expect(refusal("'agentProtocols' is deprecated", ['slack'])).toMatchObject([{ level: 'Error', line: 3 }]);
-    expect(checkFindings(file, { status: 400, body: '[]' })).toMatchObject([{ level: 'Error' }]);
-    expect(checkFindings(file, { status: 500, body: '<html>' })).toMatchObject([{ level: 'Error' }]);
   });
 
   test.each([
@@ -93,18 +86,10 @@ jobs: []
     'For input string: "from-the-environment"',
     'No enum constant hudson.model.Node.Mode.from-the-environment',
     'Cannot reach https://user:from-the-environment@example.test/',
-    'while scanning\n  token: from-the-environment\n  ^',
+    "while scanning in 'reader', line 8, column 3: token: from-the-environment ^",
+    'Cut short: "from-the-environment…',
   ])('%j loses its value', (message) => {
     expect(refusal(message)).toHaveLength(1);
     expect(refusal(message)[0].message).not.toMatch(/hunter2|s3cr3t|from-the-environment/);
-  });
-
-  test.each([
-    [403, ''],
-    [404, '<html>'],
-    [503, '[]'],
-    [200, '<html>'],
-  ])('%i %s is no verdict', (status, body) => {
-    expect(checkFindings(file, { status, body })).toBeUndefined();
   });
 });
