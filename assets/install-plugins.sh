@@ -34,17 +34,18 @@ intact() {
 download() {
   path=download/plugins/$id/$(printf %s "$version" | sed 's/ /%20/g')/$id.hpi
   code=0
-  status=$(curl --silent --fail --location --globoff --proto '=http,https' --max-filesize 1073741824 \
+  reply=$(curl --silent --location --globoff --proto '=http,https' --max-filesize 1073741824 \
     --connect-timeout 20 --speed-limit 1024 --speed-time 60 --max-time 1800 \
-    --write-out '%{http_code}' --output "$state/partial" --url "$INSTAR_DOWNLOAD_URL/$path") || code=$?
-  case $code in
-    0) intact "$state/partial" && return; problem="its SHA-256 is not the locked $sha256" ;;
-    5 | 6 | 7) problem='the site cannot be reached' ;;
-    22) problem="the site answered HTTP $status" ;;
-    23) exit 1 ;;
-    28) problem='the site is too slow' ;;
-    35 | 60) problem="the site's TLS certificate or settings were refused" ;;
-    63) problem='it is over 1 GiB' ;;
+    --write-out '%{http_code} %{content_type}' --output "$state/partial" --url "$INSTAR_DOWNLOAD_URL/$path") || code=$?
+  case "$code $reply" in
+    '0 200'*) intact "$state/partial" && return; problem="its SHA-256 is not the locked $sha256" ;;
+    '0 '*text/plain*) problem="the site answered HTTP ${reply%% *} ($(head -c 300 "$state/partial" | tr -cd ' -~'))" ;;
+    '0 '*) problem="the site answered HTTP ${reply%% *}" ;;
+    [567]' '*) problem='the site cannot be reached' ;;
+    '23 '*) exit 1 ;;
+    '28 '*) problem='the site is too slow' ;;
+    '35 '* | '60 '*) problem="the site's TLS certificate or settings were refused" ;;
+    '63 '*) problem='it is over 1 GiB' ;;
     *) problem="curl failed with code $code" ;;
   esac
   return 1

@@ -1,0 +1,70 @@
+export interface BuildOptions {
+  /** Default: freestyle. */
+  kind?: 'freestyle' | 'pipeline';
+  job?: string;
+  /** A Pipeline outside `node` holds only a one-off executor. */
+  outsideNode?: boolean;
+  /** A Pipeline in a step that cannot be resumed, such as a checkout. */
+  blocksRestart?: boolean;
+}
+
+export interface Build extends BuildOptions {
+  job: string;
+  number: number;
+  state: 'queued' | 'running' | 'paused' | 'finished' | 'killed';
+  /** Ends its last step. During quiet-down a Pipeline then pauses, and keeps its executors. */
+  finish(): void;
+}
+
+/** The queue and the executors. They live in the home, since the queue and Pipelines outlast a restart. */
+export class Builds {
+  readonly #builds: Build[] = [];
+  #held = true;
+
+  start(options: BuildOptions): Build {
+    const build: Build = {
+      job: 'job',
+      ...options,
+      number: this.#builds.length + 1,
+      state: this.#held ? 'queued' : 'running',
+      finish: () => {
+        if (build.state === 'running') build.state = this.#held && build.kind === 'pipeline' ? 'paused' : 'finished';
+      },
+    };
+    this.#builds.push(build);
+    return build;
+  }
+
+  get executing(): Build[] {
+    return this.#builds.filter(({ state }) => state === 'running' || state === 'paused');
+  }
+
+  /** Jenkins' own test for a safe restart. */
+  get safeToRestart(): boolean {
+    return !this.#builds.some(cannotResume);
+  }
+
+  hold(): void {
+    this.#held = true;
+  }
+
+  release(): void {
+    this.#held = false;
+    for (const build of this.#builds) {
+      if (build.state === 'queued') build.state = 'running';
+      else if (build.state === 'paused') build.state = 'finished';
+    }
+  }
+
+  /** The process ends. */
+  interrupt(): { killed: number; suspended: number } {
+    this.hold();
+    const killed = this.#builds.filter(cannotResume);
+    for (const build of killed) build.state = 'killed';
+    return { killed: killed.length, suspended: this.executing.length };
+  }
+}
+
+function cannotResume({ state, kind, blocksRestart }: Build): boolean {
+  return state === 'running' && (kind !== 'pipeline' || blocksRestart === true);
+}

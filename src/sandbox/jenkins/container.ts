@@ -1,0 +1,31 @@
+import { Builds } from './builds.ts';
+import type { Mapping } from './casc-sources.ts';
+import type { InstalledPlugin } from './plugins.ts';
+import { Security } from './security.ts';
+
+/** All that a Jenkins stand-in knows of the world. */
+export interface Container {
+  namespace: string;
+  /** Of the StatefulSet, so that it stays the same from pod to pod. */
+  name: string;
+  address: string;
+  core: string;
+  env: Record<string, string | undefined>;
+  readFile: (path: string) => string | undefined;
+  plugins: InstalledPlugin[];
+  /** The scripts in init.groovy.d. */
+  bootScripts: string[];
+}
+
+/** What Jenkins keeps on its volume. */
+export class Home {
+  settings: Mapping = { jenkins: { numExecutors: '2' } };
+  readonly security = new Security();
+  readonly builds = new Builds();
+}
+
+/** Splits an options variable as the image's xargs does. */
+export function splitOptions(text = ''): string[] {
+  const words = text.match(/(?:\\.|"[^"\n]*"|'[^'\n]*'|[^\s"'\\])+/gs) ?? [];
+  return words.map((word) => word.replace(/\\(.)|"([^"]*)"|'([^']*)'/gs, '$1$2$3'));
+}

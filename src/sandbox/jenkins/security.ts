@@ -1,0 +1,63 @@
+import { isMapping, type Mapping } from './casc-sources.ts';
+
+interface Account {
+  password?: string;
+  /** By name. */
+  tokens: Map<string, string>;
+  administers: boolean;
+}
+
+export class Security {
+  readonly #accounts = new Map<string, Account>();
+  #hasRealm = false;
+  #needsLogin = false;
+
+  /** The status that refuses this request, if any does. */
+  refusal(authorization: string | undefined, needs: { post: boolean; administer: boolean }): 401 | 403 | undefined {
+    if (!this.#hasRealm && !this.#needsLogin) return undefined;
+    if (!authorization) return this.#needsLogin || needs.post ? 403 : undefined;
+    const [id = '', ...rest] = Buffer.from(authorization.replace(/^Basic /, ''), 'base64')
+      .toString()
+      .split(':');
+    const secret = rest.join(':');
+    const account = this.#accounts.get(id);
+    const byToken = [...(account?.tokens.values() ?? [])].includes(secret);
+    if (!account || !(byToken || account.password === secret)) return 401;
+    // With a password, a POST needs a crumb, and this stand-in issues none.
+    if (needs.post && !byToken) return 403;
+    return needs.administer && this.#needsLogin && !account.administers ? 403 : undefined;
+  }
+
+  /** As a person or a boot script would: turns security on, and gives this user a named API token. */
+  addToken(username: string, token: string, { name = token, administers = true } = {}): void {
+    this.#hasRealm = true;
+    this.#needsLogin = true;
+    const account = this.#account(username);
+    account.tokens.set(name, token);
+    account.administers = administers;
+  }
+
+  revokeTokens(username: string): void {
+    this.#account(username).tokens.clear();
+  }
+
+  offerPassword(username: string, password: string): void {
+    this.#account(username).password ??= password;
+  }
+
+  /** Takes the `jenkins` root of a JCasC document. */
+  configure({ securityRealm: realm, authorizationStrategy: strategy }: Mapping): void {
+    if (realm) this.#hasRealm = realm !== 'none';
+    if (strategy) this.#needsLogin = strategy !== 'unsecured';
+    const users = isMapping(realm) && isMapping(realm.local) && realm.local.users;
+    for (const user of Array.isArray(users) ? users.filter(isMapping) : []) {
+      this.#account(String(user.id)).password = String(user.password);
+    }
+  }
+
+  #account(id: string): Account {
+    const account = this.#accounts.get(id) ?? { tokens: new Map(), administers: true };
+    this.#accounts.set(id, account);
+    return account;
+  }
+}
