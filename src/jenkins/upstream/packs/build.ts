@@ -17,10 +17,9 @@ import { type Layout, TAG_ANNOTATION, withScratchLayout } from './oci/layout.ts'
 import { inParallel } from './parallel.ts';
 
 export interface BuildOptions {
-  download(release: Release): Bytes;
+  download(release: Release): Promise<{ body: Bytes }>;
   parallel: number;
   onArchive?(archive: Archive): void;
-  signal?: AbortSignal;
 }
 
 const ATTEMPTS = 3;
@@ -54,26 +53,26 @@ export function buildPack(
     const manifest = await addDocument(MANIFEST_TYPE, writeManifest(PACK_TYPE, config, archives));
     const tag = fixedTag(core, manifest.digest);
     const tagged = { ...manifest, annotations: { [TAG_ANNOTATION]: tag } };
-    await layout.archive(file, tagged, [config, ...archives.map(blobOf)], options.signal);
+    await layout.archive(file, tagged, [config, ...archives.map(blobOf)]);
     return { tag, digest: manifest.digest, archives };
   });
 }
 
 async function addArchive(layout: Layout, release: Release, options: BuildOptions): Promise<Archive> {
   const { id, version, sha256 } = release;
-  const { download, onArchive, signal } = options;
+  const { download, onArchive } = options;
   const digest = `sha256:${sha256}`;
   for (let attempt = 1; ; attempt++) {
     try {
-      const size = await layout.add(digest, verified(download(release), digest, MAX_ARCHIVE_BYTES));
+      const { body } = await download(release);
+      const size = await layout.add(digest, verified(body, digest, MAX_ARCHIVE_BYTES));
       onArchive?.({ id, version, sha256, size });
       return { id, version, sha256, size };
     } catch (error) {
-      signal?.throwIfAborted();
       // The update site sends each try to one of many mirrors, so even a 404 or a wrong checksum may pass.
-      if (attempt < ATTEMPTS) await sleep(200 * attempt ** 2, undefined, { signal });
+      if (attempt < ATTEMPTS) await sleep(200 * attempt ** 2);
       else
-        throw new Error(`No pack was written: ${id} ${version} failed ${ATTEMPTS} times. ${(error as Error).message}`);
+        throw new Error(`No pack was written: ${id} ${version} failed ${ATTEMPTS} times: ${(error as Error).message}`);
     }
   }
 }

@@ -32,6 +32,7 @@ export const blobOf = ({ sha256, size }: Archive): Blob => ({ digest: `sha256:${
 
 const id = z.string().refine(isPluginId, 'not a plugin id');
 const version = z.string().refine(isPluginVersion, 'not a version');
+const link = z.string().regex(/^(https?:\/\/|$)/i, 'not a web link');
 const configSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   core: z.string().refine(isCoreVersion, 'not a Jenkins version'),
@@ -54,11 +55,11 @@ const configSchema = z.object({
       id: z.string(),
       plugin: z.string().optional(),
       message: z.string(),
-      url: z.string(),
+      url: link,
       patterns: z.array(z.string()),
     }),
   ),
-  deprecations: z.record(z.string(), z.string()),
+  deprecations: z.record(z.string(), link),
 });
 export type PackConfig = z.infer<typeof configSchema>;
 

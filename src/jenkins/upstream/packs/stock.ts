@@ -20,7 +20,7 @@ export interface Stock {
   /** Oldest first. */
   packs: Pack[];
   unreadable: { tag: string; message: string }[];
-  /** By `id:version`. Packs from different sites may disagree on a checksum, hence a list. */
+  /** By `id:version`. Should packs disagree on a checksum, the one built last comes first, and is the one served. */
   archives: ReadonlyMap<string, Archive[]>;
   /** From the pack that was built last: each has all that its update site knew. */
   notices: Notices;
@@ -74,10 +74,11 @@ export class Stocktaker {
       if (!notices) packs.pop();
     }
     this.known = found;
+    const holders = [...packs.toReversed().map(({ manifest }) => manifest), ...found.values()];
     return {
       packs,
       unreadable: unreadable.sort((a, b) => a.tag.localeCompare(b.tag)),
-      archives: byName([...found.values()].flatMap(({ archives }) => archives)),
+      archives: byName(holders.flatMap(({ archives }) => archives)),
       notices: notices ?? { advisories: [], deprecations: {} },
     };
   }

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import { parseJson } from './content.ts';
 import { apiHost } from './reference.ts';
@@ -44,4 +45,14 @@ export function dockerLogin(config: Buffer | string, host: string, what: string)
   }
   const { username, password } = entry;
   return { store, credentials: username && password ? { username, password } : undefined };
+}
+
+/** Node ignores a CA that it cannot read, which would later look like an untrusted registry. */
+export function certificatesIn(text: string, what: string): string {
+  const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [text];
+  try {
+    return blocks.map((block) => new X509Certificate(block).toString()).join('');
+  } catch {
+    throw new Error(`${what} is not a PEM certificate. Convert it with "openssl x509 -inform der".`);
+  }
 }

@@ -1,5 +1,5 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { createReadStream, createWriteStream, rmSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -51,7 +51,7 @@ export class Layout implements BlobSource {
   }
 
   /** Writes a tar archive, whole or not at all. */
-  async archive(file: string, manifest: Descriptor, blobs: Blob[], signal?: AbortSignal): Promise<void> {
+  async archive(file: string, manifest: Descriptor, blobs: Blob[]): Promise<void> {
     const documents = {
       'oci-layout': { imageLayoutVersion: '1.0.0' },
       'index.json': { schemaVersion: 2, mediaType: INDEX_TYPE, manifests: [manifest] },
@@ -60,13 +60,10 @@ export class Layout implements BlobSource {
       await writeFile(join(this.folder, name), JSON.stringify(json));
     const paths = [...Object.keys(documents), ...new Set([manifest, ...blobs].map(({ digest }) => blobPath(digest)))];
     const partial = `${file}.${process.pid}.partial`;
-    try {
-      const tar = create({ cwd: this.folder, portable: true, noMtime: true }, paths);
-      await pipeline(tar, createWriteStream(partial), { signal });
+    await removingAfter(partial, async () => {
+      await pipeline(create({ cwd: this.folder, portable: true, noMtime: true }, paths), createWriteStream(partial));
       await rename(partial, file);
-    } finally {
-      await rm(partial, { force: true });
-    }
+    });
   }
 
   private async *read(path: string): AsyncGenerator<Uint8Array> {
@@ -78,14 +75,22 @@ export class Layout implements BlobSource {
   }
 }
 
+/** Also when the process exits first, as on Ctrl-C: a pack takes hundreds of megabytes. */
+async function removingAfter<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const remove = () => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', remove);
+  try {
+    return await work();
+  } finally {
+    process.off('exit', remove);
+    remove();
+  }
+}
+
 /** Lends an empty layout in a temporary folder. */
 export async function withScratchLayout<T>(use: (layout: Layout, folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'instar-pack-'));
-  try {
-    return await use(new Layout(folder), folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  return removingAfter(folder, () => use(new Layout(folder), folder));
 }
 
 /** Lends the layout in a folder, a tar archive or a gzipped one. */

@@ -1,0 +1,42 @@
+import type { UpdateCenter } from '../../kinds/update-center.ts';
+import { newestPatches } from '../../plugins/core.ts';
+import { UpstreamError } from '../http.ts';
+import type { PluginSource } from '../source.ts';
+import { packCatalog } from './catalog.ts';
+import type { Stock } from './stock.ts';
+import type { PackStorage } from './storage.ts';
+
+/** The UpdateCenter's reconciler takes stock far more often, so this is nearly always its latest. */
+const MAX_AGE_MS = 60_000;
+
+function disabled(cause: string): UpstreamError {
+  return new UpstreamError('UpstreamMetadataDisabled', `jenkins.upstreamURL is empty, and ${cause}`);
+}
+
+/** Stands in for the update site when upstream is off. A core version is known once a pack was built for it. */
+export function packSource(
+  storage: Pick<PackStorage, 'read'>,
+  updateCenter: () => UpdateCenter | undefined,
+): PluginSource {
+  async function currentStock(): Promise<Stock> {
+    const center = updateCenter();
+    if (!center) throw disabled('there is no UpdateCenter. Create one and push a plugin pack to it, or set the URL.');
+    const { stock } = await storage.read(center, MAX_AGE_MS).catch((error: Error) => {
+      throw new UpstreamError('UpstreamUnreachable', `The UpdateCenter's packs cannot be read. ${error.message}`);
+    });
+    return stock;
+  }
+
+  return {
+    async catalog(core) {
+      const stock = await currentStock();
+      if (stock.packs.some((pack) => pack.core === core)) return packCatalog(stock, core);
+      const readable = stock.unreadable.length > 0 ? 'readable ' : '';
+      throw disabled(
+        `the UpdateCenter has no ${readable}pack for Jenkins ${core}. Run "instar pack build --core ${core}" and push the result.`,
+      );
+    },
+    ltsPatches: async () => newestPatches((await currentStock()).packs.map(({ core }) => core)),
+    expire() {},
+  };
+}
