@@ -22,9 +22,9 @@ const name = ({ id, version }: Release): string => `${id} ${version}`;
 const SUGGESTIONS = 50;
 
 function absence(id: string, { catalog }: Search): string {
-  if (catalog.unreadable?.has(id)) return `the metadata of ${id} is malformed upstream`;
+  if (catalog.unreadable?.has(id)) return `${id} has malformed metadata upstream`;
   const notice = catalog.deprecations.get(id);
-  return notice ? `${id} has been withdrawn (${notice})` : `there is no plugin ${id}`;
+  return notice ? `${id} has been withdrawn (${notice})` : `${id} is not a known plugin`;
 }
 
 function unknownEntry({ id, version }: PluginEntry, search: Search, suggest: boolean): Cause {
@@ -35,7 +35,7 @@ function unknownEntry({ id, version }: PluginEntry, search: Search, suggest: boo
   }
   const meant = suggest && !search.catalog.deprecations.has(id) && closest(id, search.catalog.newest.keys());
   const advice = meant ? `Did you mean ${meant}?` : 'Correct the id, or remove it.';
-  return { kind: 'UnknownPlugin', id, message: `${absence(id, search).replace(/^the/, 'The')}. ${advice}` };
+  return { kind: 'UnknownPlugin', id, message: `${absence(id, search)}. ${advice}` };
 }
 
 function unmetDependency(dependent: Release, { id, version, optional }: Dependency, search: Search): Cause {

@@ -47,7 +47,7 @@ export function readPluginsYaml(text: string): PluginList {
   }
 
   function entryOf(node: unknown): RawEntry[] {
-    const value = (key: string, map = node) => scalar(field(map, key), key);
+    const value = (key: string) => scalar(field(node, key), key);
     const id = value('artifactid') ?? value('id');
     if (!isMap(node) || id === undefined) {
       complain(node, 'this entry names no plugin. Write it as "- artifactId: NAME".');
@@ -60,10 +60,10 @@ export function readPluginsYaml(text: string): PluginList {
     if (!isBlank(source) && !isMap(source)) complain(source, 'source must hold a version, as "source: {version: V}".');
     const hold = value('hold') ?? 'false';
     if (!/^(true|false|yes|no)$/i.test(hold)) complain(node, 'hold must be true or false.');
-    const [version, nested] = [value('version'), value('version', source)];
+    const [version, nested] = [value('version'), scalar(field(source, 'version'), 'source.version')];
     if (version && nested && version !== nested) complain(node, 'version and source.version differ. Keep one.');
     const entry = { line: lineOf(node), id, version: version ?? nested, sha256: value('sha256') };
-    if (value('url') ?? value('url', source)) return [{ ...entry, source: 'a URL' }];
+    if (value('url') ?? scalar(field(source, 'url'), 'source.url')) return [{ ...entry, source: 'a URL' }];
     if (value('groupid')) return [{ ...entry, source: 'the incrementals repository' }];
     return [{ ...entry, hold: /^(true|yes)$/i.test(hold) }];
   }

@@ -15,18 +15,33 @@ export type Resolution =
     }
   | { ok: false; conflicts: Conflict[] };
 
-/** The newest closure of a list that loads on a core. Rejects only when the catalog's history cannot be had. */
-export async function resolve(request: ResolveRequest, catalog: Catalog): Promise<Resolution> {
-  const search = new Search(request, catalog);
-  await search.run();
-  const conflicts = conflictsOf(search);
-  if (conflicts.length > 0) return { ok: false, conflicts };
+const MAX_ATTEMPTS = 16;
+
+function closureOf(search: Search): Resolution {
   const plugins = [...search.present].flatMap((id) => search.choices.get(id)?.release ?? []).sort(byId);
   const fallbacks = plugins.flatMap(({ id, version }) => {
     const newest = search.choices.get(id)?.rejected[0]?.release.version;
     return newest === undefined ? [] : [{ id, version, newest }];
   });
   return { ok: true, plugins, fallbacks };
+}
+
+/** The newest closure of a list that loads on a core. Rejects only when the catalog's history cannot be had. */
+export async function resolve(request: ResolveRequest, catalog: Catalog): Promise<Resolution> {
+  const attempts = new Map<string, string[]>([['', []]]);
+  let firstConflicts: Conflict[] | undefined;
+  for (const without of attempts.values()) {
+    const search = new Search(request, catalog, without);
+    await search.run();
+    const conflicts = conflictsOf(search);
+    if (conflicts.length === 0) return closureOf(search);
+    firstConflicts ??= conflicts;
+    for (const id of search.contested()) {
+      const more = [...without, id].sort();
+      if (attempts.size < MAX_ATTEMPTS) attempts.set(more.join(), more);
+    }
+  }
+  return { ok: false, conflicts: firstConflicts ?? [] };
 }
 
 /** One conflict a line. */

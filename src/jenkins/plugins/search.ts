@@ -31,7 +31,7 @@ export interface Choice {
 
 /**
  * Starts every plugin at its newest release, and steps down whichever cannot load until all can.
- * Dependencies are only ever minimums, so stepping down never makes a rejected release fit: no backtracking is needed.
+ * Dependencies are only ever minimums, so stepping down never makes a rejected release fit, unless it removes a plugin.
  */
 export class Search {
   readonly choices = new Map<string, Choice>();
@@ -42,11 +42,13 @@ export class Search {
   readonly catalog: Catalog;
   readonly #histories = new Map<string, Release[]>();
 
-  constructor(request: ResolveRequest, catalog: Catalog) {
+  /** Plugins named in `without` are treated as if they had no release. */
+  constructor(request: ResolveRequest, catalog: Catalog, without: readonly string[] = []) {
     this.request = request;
     this.catalog = catalog;
     const base = request.base ?? [];
     this.listed = new Map([...request.entries, ...base].map((entry) => [entry.id, entry]));
+    for (const id of without) this.choices.set(id, { movable: false, rejected: [] });
     for (const release of base) this.choices.set(release.id, { release, movable: false, rejected: [] });
   }
 
@@ -68,6 +70,18 @@ export class Search {
       return chosen ? isOlder(chosen.version, version) : !optional && !this.listed.has(id);
     });
     return isOlder(this.request.core, release.requiredCore) ? ['core', ...unmet] : unmet;
+  }
+
+  /** Unlisted plugins that were too old for an optional dependent. Doing without one might have helped. */
+  contested(): string[] {
+    return [...this.choices.values()]
+      .flatMap(({ release, rejected }) => [
+        ...(release ? this.obstaclesOf(release) : []),
+        ...rejected.flatMap(({ obstacles }) => obstacles),
+      ])
+      .flatMap((obstacle) =>
+        obstacle !== 'core' && obstacle.optional && !this.listed.has(obstacle.id) ? obstacle.id : [],
+      );
   }
 
   async #gather(): Promise<void> {
