@@ -32,7 +32,7 @@ intact() {
 
 # Sets $problem when it fails.
 download() {
-  path=download/plugins/$id/$(printf %s "$version" | sed 's/ /%20/g')/$id.hpi
+  path=download/plugins/$id/$version/$id.hpi
   code=0
   reply=$(curl --silent --location --globoff --proto '=http,https' --max-filesize 1073741824 \
     --connect-timeout 20 --speed-limit 1024 --speed-time 60 --max-time 1800 \

@@ -44,6 +44,7 @@ export class Rules<Arguments extends unknown[], Result = boolean> {
 }
 
 export class Faults {
+  readonly failPull = new Rules<[image: string]>();
   readonly crashAtBoot = new Rules<[boot: Boot]>();
   /** Jenkins answers 503 until the rule is lifted. */
   readonly holdBoot = new Rules<[boot: Boot]>();

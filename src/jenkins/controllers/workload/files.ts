@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { V1ConfigMap } from '@kubernetes/client-node';
+import { isPluginId, isPluginVersion, sha256Hex } from '../../plugins/release.ts';
 import {
   controllerLabels,
   FILES_DIR,
@@ -55,7 +56,7 @@ export function withFileNames(message: string, jcasc: Workload['jcasc']): string
 }
 
 function lockLine({ id, version, sha256 }: Workload['plugins'][number]): string {
-  if (!/^\w[\w.-]*$/.test(id) || !/^\w[\w.+~() -]*$/.test(version) || !/^[0-9a-f]{64}$/.test(sha256)) {
+  if (!isPluginId(id) || !isPluginVersion(version) || sha256Hex(sha256) !== sha256) {
     const plugin = JSON.stringify(`${id}:${version}`);
     throw new InvalidWorkload(`Plugin ${plugin} has a malformed id, version or SHA-256. Correct the plugin set.`);
   }

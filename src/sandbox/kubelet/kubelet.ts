@@ -1,0 +1,86 @@
+import { type Logger, pino } from 'pino';
+import { configMaps, type Pod, pods, secrets } from '../../kube/builtin.ts';
+import { Cache } from '../../kube/cache.ts';
+import type { Client } from '../../kube/client.ts';
+import { type KubeObject, keyOf, type Resource, same } from '../../kube/objects.ts';
+import { watch } from '../../kube/watch.ts';
+import { JenkinsFleet } from '../jenkins/fleet.ts';
+import { claimAddresses } from './addresses.ts';
+import { runContainers } from './containers.ts';
+import { jenkinsContainerOf } from './images.ts';
+import type { Node, Settings } from './node.ts';
+import { sourceOf } from './volumes.ts';
+import { PodWorker } from './worker.ts';
+
+export interface KubeletOptions extends Partial<Settings> {
+  /** Needs a cluster administrator's rights. */
+  client: Client;
+  /** For the folders of claims and pods. */
+  dir: string;
+  bootMs?: number;
+  log?: Logger;
+}
+
+export interface Kubelet {
+  jenkins: JenkinsFleet;
+  settings: Settings;
+  stop(): Promise<void>;
+}
+
+/** Runs every pod of the cluster, whichever node it names. */
+export async function startKubelet(options: KubeletOptions): Promise<Kubelet> {
+  const { client, dir, bootMs, log = pino({ level: 'error' }, process.stderr) } = options;
+  const { initContainers = 'run', volumeLagMs = 1000, backoffMs = 200, terminationMs = 0, images = {} } = options;
+  const settings = { initContainers, volumeLagMs, backoffMs, terminationMs, images };
+  const addresses = await claimAddresses();
+  const node: Node = { client, log, dir, settings, addresses, fleet: new JenkinsFleet(bootMs), homes: new Map() };
+  const workers = new Map<string, PodWorker>();
+  const stopping = new AbortController();
+
+  function follow<T extends KubeObject>(resource: Resource<T>, metadataOnly: boolean): Cache<T> {
+    const cache = new Cache<T>({ metadataOnly });
+    void watch({ client, log, signal: stopping.signal }, resource, { metadataOnly }, cache);
+    return cache;
+  }
+
+  const podCache = follow(pods, false);
+  podCache.onChange((_, { next, previous }) => {
+    if (stopping.signal.aborted) return;
+    if (previous && previous.metadata.uid !== next?.metadata.uid) {
+      void workers.get(previous.metadata.uid)?.discard();
+      workers.delete(previous.metadata.uid);
+    }
+    if (!next) return;
+    const known = workers.get(next.metadata.uid);
+    const worker = known ?? new PodWorker(node, next, runContainers);
+    workers.set(next.metadata.uid, worker);
+    if (next.metadata.deletionTimestamp) void worker.finishDeletion();
+    else if (known && !same(previous?.metadata.annotations, next.metadata.annotations)) worker.refreshVolumes(0);
+  });
+
+  const podsMounting = podCache.index(mountedSources);
+  const sourceCaches = { configmap: follow<KubeObject>(configMaps, true), secret: follow<KubeObject>(secrets, true) };
+  for (const [kind, cache] of Object.entries(sourceCaches)) {
+    cache.onChange(({ metadata }, { next }) => {
+      for (const pod of next ? podsMounting(`${kind}/${keyOf(metadata)}`) : []) {
+        workers.get(pod.metadata.uid)?.refreshVolumes(settings.volumeLagMs);
+      }
+    });
+  }
+  await Promise.all([podCache, ...Object.values(sourceCaches)].map(({ synced }) => synced));
+
+  return {
+    jenkins: node.fleet,
+    settings,
+    async stop() {
+      stopping.abort();
+      await Promise.all([...workers.values()].map((worker) => worker.discard()));
+      addresses.release();
+    },
+  };
+}
+
+function mountedSources(pod: Pod): string[] {
+  const sources = jenkinsContainerOf(pod) ? pod.spec?.volumes?.flatMap((volume) => sourceOf(volume) ?? []) : [];
+  return sources?.map(({ kind, name = '' }) => `${kind}/${keyOf({ namespace: pod.metadata.namespace, name })}`) ?? [];
+}
