@@ -19,7 +19,9 @@ export async function claimAddresses(): Promise<Addresses> {
       await once(claim.listen(JENKINS_PORT, `127.${block}.0.1`), 'listening');
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') {
-        throw new Error('Pods need the addresses 127.x.y.z, which only Linux routes. Run the sandbox there.', { cause });
+        throw new Error('Pods need the addresses 127.x.y.z, which only Linux routes. Run the sandbox there.', {
+          cause,
+        });
       }
       if (attempt < ATTEMPTS) continue;
       throw new Error(`Pods need port ${JENKINS_PORT}. Stop the program that holds it on every address.`, { cause });

@@ -18,7 +18,10 @@ export async function environmentOf(
       env.set(name, expand(value, env));
       continue;
     }
-    const data = await readSource(client, namespace, { kind: valueFrom?.secretKeyRef ? 'secret' : 'configmap', ...ref });
+    const data = await readSource(client, namespace, {
+      kind: valueFrom?.secretKeyRef ? 'secret' : 'configmap',
+      ...ref,
+    });
     const found = data.get(ref.key);
     if (found !== undefined) env.set(name, found);
     else if (!ref.optional) throw new NotYet(`couldn't find key ${ref.key} in ${namespace}/${ref.name}`);
