@@ -3,7 +3,6 @@ import {
   isFixedTag,
   type Manifest,
   type PackConfig,
-  type Pin,
   pinName,
   readConfig,
   readManifest,
@@ -20,14 +19,11 @@ export interface Stock {
   /** Oldest first. */
   packs: Pack[];
   unreadable: { tag: string; message: string }[];
-  /** By `id:version`. Should packs disagree on a checksum, the one built last comes first, and is the one served. */
-  archives: ReadonlyMap<string, Archive[]>;
+  /** By `id:version`. Should packs disagree on a checksum, the one built last counts. */
+  archives: ReadonlyMap<string, Archive>;
   /** From the pack that was built last: each has all that its update site knew. */
   notices: Notices;
 }
-
-export const storedArchive = (stock: Stock, pin: Pin): Archive | undefined =>
-  stock.archives.get(pinName(pin))?.find(({ sha256 }) => sha256 === pin.sha256);
 
 interface Tagged {
   digest: string;
@@ -74,11 +70,11 @@ export class Stocktaker {
       if (!notices) packs.pop();
     }
     this.known = found;
-    const holders = [...packs.toReversed().map(({ manifest }) => manifest), ...found.values()];
+    const holders = [...found.values(), ...packs.map(({ manifest }) => manifest)];
     return {
       packs,
       unreadable: unreadable.sort((a, b) => a.tag.localeCompare(b.tag)),
-      archives: byName(holders.flatMap(({ archives }) => archives)),
+      archives: new Map(holders.flatMap(({ archives }) => archives.map((archive) => [pinName(archive), archive]))),
       notices: notices ?? { advisories: [], deprecations: {} },
     };
   }
@@ -103,13 +99,4 @@ export class Stocktaker {
     }
     return this.latest.notices;
   }
-}
-
-function byName(archives: Archive[]): Map<string, Archive[]> {
-  const named = new Map<string, Archive[]>();
-  for (const archive of archives) {
-    const others = named.get(pinName(archive)) ?? [];
-    if (!others.some(({ sha256 }) => sha256 === archive.sha256)) named.set(pinName(archive), [...others, archive]);
-  }
-  return named;
 }

@@ -1,0 +1,102 @@
+import type { UpdateCenter } from '../kinds/update-center.ts';
+import type { Catalog } from '../plugins/catalog.ts';
+import type { Fetch } from '../upstream/http.ts';
+import { type Archive, blobOf, type Pin, pinName } from '../upstream/packs/format.ts';
+import { CorruptContent, drain } from '../upstream/packs/oci/content.ts';
+import type { Registry } from '../upstream/packs/oci/registry.ts';
+import { inParallel } from '../upstream/packs/parallel.ts';
+import type { Store } from '../upstream/packs/storage.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { archiveHas } from './origins.ts';
+import type { Finding } from './verdict.ts';
+
+export interface PinInUse extends Pin {
+  /** A core that it runs on, and so the tier in which upstream may list it. */
+  core: string;
+}
+
+const AT_ONCE = 4;
+const TRUST_MS = 24 * 3600_000;
+const RETRY_MS = 60_000;
+
+async function lists(catalog: Catalog, { id, sha256 }: Pin): Promise<boolean> {
+  if (catalog.newest.get(id)?.sha256 === sha256) return true;
+  return (await catalog.history(id)).some((release) => release.sha256 === sha256);
+}
+
+async function isIntact(registry: Registry, archive: Archive): Promise<boolean> {
+  try {
+    await drain(registry.blob(blobOf(archive)));
+    return true;
+  } catch (error) {
+    if (error instanceof CorruptContent) return false;
+    throw error;
+  }
+}
+
+/** Finds out how pins stand. It reads each stored archive through, so that damage shows before a controller restarts. */
+export class Audit {
+  readonly #upstream: PluginSource | undefined;
+  readonly #fetch: Fetch;
+  readonly #answers = new Map<string, { answer: Promise<boolean>; until: number }>();
+
+  constructor(upstream: PluginSource | undefined, fetch: Fetch) {
+    this.#upstream = upstream;
+    this.#fetch = fetch;
+  }
+
+  /** Rejects when the registry fails. */
+  findings(pins: PinInUse[], { spec }: UpdateCenter, { registry, stock }: Store): Promise<Finding[]> {
+    this.#forget((until) => until < Date.now());
+    const { enabled, archiveURL } = spec.pullThrough ?? {};
+    const stateOf = async (pin: PinInUse): Promise<Omit<Finding, 'pin'>> => {
+      const archive = stock.archives.get(pinName(pin));
+      if (archive?.sha256 === pin.sha256) {
+        const key = `${registry.name}@${pin.sha256}`;
+        const intact = await this.#ask(key, () => isIntact(registry, archive)).catch((error) => {
+          this.#answers.delete(key);
+          throw error;
+        });
+        return { state: intact ? 'Stored' : 'Corrupt' };
+      }
+      if (!enabled) return { state: 'NotStored' };
+      return this.#elsewhere(pin, archiveURL).then(
+        (state) => ({ state }),
+        (error: Error) => ({ state: 'Unchecked', cause: error.message }),
+      );
+    };
+    return inParallel(pins, AT_ONCE, async (pin) => ({ pin, ...(await stateOf(pin)) }));
+  }
+
+  /** Asks again whatever was last answered with no, or not at all. */
+  retry(): void {
+    this.#forget((until) => until <= Date.now() + RETRY_MS);
+  }
+
+  async #elsewhere(pin: PinInUse, archiveURL?: string): Promise<Finding['state']> {
+    const upstream = this.#upstream;
+    const listed = upstream && this.#ask(pin.sha256, async () => lists(await upstream.catalog(pin.core), pin));
+    if (await listed?.catch(() => false)) return 'Pullable';
+    const archived = archiveURL && this.#ask(archiveURL + pin.sha256, () => archiveHas(this.#fetch, archiveURL, pin));
+    if (await archived) return 'Pullable';
+    // Throws if upstream could not say.
+    await listed;
+    return archiveURL ? 'NotListed' : 'ArchiveDisabled';
+  }
+
+  #ask(key: string, question: () => Promise<boolean>): Promise<boolean> {
+    const known = this.#answers.get(key);
+    if (known) return known.answer;
+    const entry = { answer: question(), until: Date.now() + RETRY_MS };
+    const trust = (yes: boolean) => {
+      if (yes) entry.until = Date.now() + TRUST_MS;
+    };
+    entry.answer.then(trust, () => {});
+    this.#answers.set(key, entry);
+    return entry.answer;
+  }
+
+  #forget(isDue: (until: number) => boolean): void {
+    for (const [key, { until }] of this.#answers) if (isDue(until)) this.#answers.delete(key);
+  }
+}
