@@ -20,6 +20,7 @@ async function run(file: string, { core, upstreamUrl, output, ...flags }: Flags)
   // Commander's own reading of a switch's variable takes "false" for true.
   const update = flags.update ?? /^(true|1|yes)$/i.test(process.env.INSTAR_UPDATE ?? '');
   const list = await readPluginListFile(file);
+  if (list.entries.length === 0) throw new Error(`${file} names no plugins. Check that it is the right file.`);
   const catalog = await new UpdateSite({ url: upstreamUrl, proxy: proxyFromEnvironment() }).catalog(core);
   const result = await resolve({ core, entries: list.entries, update }, catalog);
   if (!result.ok)

@@ -47,6 +47,7 @@ test('INSTAR_UPDATE=false updates nothing', async () => {
 test.each([
   [['-'], 'git\nworkflow-jbo', 'line 2: workflow-jbo is not a known plugin. Did you mean workflow-job?'],
   [['-', '--core', 'lts'], '', 'is not a Jenkins version'],
+  [['-'], '# nothing', 'names no plugins'],
   [['no-such-file.txt'], '', 'cannot read no-such-file.txt (ENOENT)'],
 ])('%j with %j fails and says why', async (args, input, message) => {
   expect(await instarResolve(args, input)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) });

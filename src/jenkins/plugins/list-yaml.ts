@@ -9,6 +9,7 @@ import {
 } from './entries.ts';
 import { closest } from './suggest.ts';
 
+const MAX_ALIASES = 100;
 const ENTRY_KEYS = ['artifactid', 'id', 'version', 'source', 'groupid', 'url', 'sha256', 'hold'];
 
 /**
@@ -18,7 +19,13 @@ const ENTRY_KEYS = ['artifactid', 'id', 'version', 'source', 'groupid', 'url', '
 export function readPluginsYaml(text: string): PluginList {
   const lineCounter = new LineCounter();
   // Every scalar stays text, or an unquoted 2.10 would become 2.1.
-  const document = parseDocument(listText(text), { schema: 'failsafe', lineCounter, prettyErrors: false });
+  // The library's own check for repeated keys takes quadratic time.
+  const document = parseDocument(listText(text), {
+    schema: 'failsafe',
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const syntax = document.errors.find(({ code }) => code !== 'TAG_RESOLVE_FAILED');
   if (syntax) {
     const message = `this is not valid YAML (${syntax.message.slice(0, 120)}).`;
@@ -28,11 +35,23 @@ export function readPluginsYaml(text: string): PluginList {
   const problems: ListProblem[] = [];
   const lineOf = (node: unknown) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line;
   const complain = (node: unknown, message: string) => void problems.push({ line: lineOf(node), message });
-  const target = (node: unknown) => (isAlias(node) ? node.resolve(document) : node);
-  const keyOf = ({ key }: { key: unknown }) => String(key).toLowerCase();
-  const field = (map: unknown, key: string) =>
-    isMap(map) ? target(map.items.find((pair) => keyOf(pair) === key)?.value) : undefined;
+  const keyOf = ({ key }: { key: unknown }) => (isScalar(key) ? String(key.value).toLowerCase() : '');
   const isBlank = (node: unknown) => !node || (isScalar(node) && /^(|~|null)$/.test(String(node.value)));
+
+  let aliases = 0;
+  function target(node: unknown): unknown {
+    if (!isAlias(node)) return node;
+    if (++aliases <= MAX_ALIASES) return node.resolve(document) ?? complain(node, `*${node.source} names no anchor.`);
+    throw new PluginListError([
+      { line: lineOf(node), message: `more than ${MAX_ALIASES} aliases. Write the values out.` },
+    ]);
+  }
+
+  function field(map: unknown, key: string): unknown {
+    const [first, second] = isMap(map) ? map.items.filter((pair) => keyOf(pair) === key) : [];
+    if (second) complain(second.key, `${second.key} is given twice. Keep one.`);
+    return target(first?.value);
+  }
 
   function scalar(node: unknown, what: string): string | undefined {
     if (isBlank(node)) return undefined;

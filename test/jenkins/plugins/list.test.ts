@@ -63,7 +63,9 @@ test.each([
   ['p.yaml', 'plugins:\n- {id: git, version: [1]}', 'a single value'],
   ['p.yaml', 'plugins:\n- git', 'names no plugin'],
   ['p.yaml', 'plugins:\n  git: 1', 'must be a list'],
-  ['p.yaml', 'plugins: []\nplugins: []', 'not valid YAML'],
+  ['p.yaml', 'plugins: []\nplugins: []', 'given twice'],
+  ['p.yaml', 'plugins:\n- {id: git, version: *v}', 'names no anchor'],
+  ['p.yaml', `v: &v git\ncore: [${'*v,'.repeat(101)}]`, 'more than 100 aliases'],
   ['p.yaml', '\ngit:1', 'name the file plugins.txt'],
 ])('%s %j is refused with its line', (name, text, message) => {
   const problems = problemsOf(name, text);
