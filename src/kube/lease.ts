@@ -18,6 +18,7 @@ export class Leadership {
   readonly #log: Logger;
   readonly #options: LeaseOptions;
   #renewedAt = { wall: 0, steady: 0 };
+  #reachedAt = Number.NEGATIVE_INFINITY;
 
   constructor(client: Client, log: Logger, options: LeaseOptions) {
     this.#client = client;
@@ -30,6 +31,11 @@ export class Leadership {
     // A suspended machine stops the steady clock, and the wall clock can be set back.
     const age = Math.max(Date.now() - this.#renewedAt.wall, performance.now() - this.#renewedAt.steady);
     return age < (this.#options.seconds * 2000) / 3;
+  }
+
+  /** Whether the Lease could be read lately, which makes a standby fit to take over. */
+  get inTouch(): boolean {
+    return performance.now() - this.#reachedAt < this.#options.seconds * 4000;
   }
 
   /** Resolves once this process leads, or the signal has ended the wait. */
@@ -77,8 +83,10 @@ export class Leadership {
     this.#renewedAt = sentAt;
   }
 
-  #read(): Promise<Lease | undefined> {
-    return this.#send('GET').catch(unless(404));
+  async #read(): Promise<Lease | undefined> {
+    const lease = await this.#send('GET').catch(unless(404));
+    this.#reachedAt = performance.now();
+    return lease;
   }
 
   #send(method: 'GET' | 'POST' | 'PUT', body?: object): Promise<Lease> {

@@ -1,0 +1,18 @@
+{{/* What the two containers share. It ends inside `env`, so that each can add its own variables. */}}
+{{- define "instar.container" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+volumeMounts:
+  - { name: tmp, mountPath: /tmp }
+  {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
+env:
+  - { name: INSTAR_NAMESPACE, value: {{ .Release.Namespace | quote }} }
+  - { name: INSTAR_LOG_LEVEL, value: {{ .Values.logLevel | quote }} }
+  - { name: INSTAR_JENKINS, value: {{ .Values.jenkins.enabled | quote }} }
+  - { name: INSTAR_UPSTREAM_URL, value: {{ .Values.jenkins.upstreamURL | default "" | quote }} }
+  {{- with .Values.extraEnv }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}

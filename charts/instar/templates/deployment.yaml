@@ -1,0 +1,67 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "instar.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {{- include "instar.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "instar.labels" . | nindent 8 }}
+      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+    spec:
+      serviceAccountName: instar
+      # The Service would otherwise set INSTAR_PORT, which is a flag.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        runAsGroup: 1000
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: operator
+          args: [operator]
+          {{- include "instar.container" . | nindent 10 }}
+          ports:
+            - { name: metrics, containerPort: 8081 }
+          livenessProbe: { httpGet: { path: /healthz, port: metrics }, timeoutSeconds: 5, failureThreshold: 6 }
+          readinessProbe: { httpGet: { path: /readyz, port: metrics }, timeoutSeconds: 5 }
+          resources: {{- toYaml .Values.resources.operator | nindent 12 }}
+        - name: api
+          args: [api]
+          {{- include "instar.container" . | nindent 10 }}
+            - { name: INSTAR_HOST, value: "::" }
+          ports:
+            - { name: http, containerPort: 8080 }
+          livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
+          readinessProbe: { httpGet: { path: /readyz, port: http }, timeoutSeconds: 5 }
+          resources: {{- toYaml .Values.resources.api | nindent 12 }}
+      volumes:
+        - { name: tmp, emptyDir: {} }
+        {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "instar.selector" . | nindent 14 }}
+      {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "instar.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "instar.selector" . | nindent 6 }}

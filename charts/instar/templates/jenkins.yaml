@@ -1,0 +1,66 @@
+{{- if .Values.jenkins.enabled }}
+{{- range $file, $_ := .Files.Glob "definitions/*.instar.dev.yaml" }}
+---
+{{ $.Files.Get $file }}
+{{- end }}
+---
+{{- include "instar.operatorRole" (list . "instar-operator-jenkins") }}
+  - apiGroups: [instar.dev]
+    resources: [jenkinsversionprofiles, profilecandidates, controllers, provisioningdefaults, broodoperations, updatecenters]
+    verbs: [get, list, watch]
+  - apiGroups: [instar.dev]
+    resources:
+      - jenkinsversionprofiles/status
+      - profilecandidates/status
+      - controllers/status
+      - controllers/finalizers
+      - provisioningdefaults/status
+      - broodoperations/status
+      - updatecenters/status
+    verbs: [update]
+  - { apiGroups: [instar.dev], resources: [jenkinsversionprofiles, controllers], verbs: [patch] }
+  - { apiGroups: [instar.dev], resources: [profilecandidates, broodoperations], verbs: [create, patch, delete] }
+  - { apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, create, patch] }
+  - { apiGroups: [""], resources: [services, persistentvolumeclaims], verbs: [get, list, watch, create, patch] }
+  - { apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete] }
+  - { apiGroups: [""], resources: [secrets], verbs: [get, create] }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: instar-own-name
+  labels: {{- include "instar.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [instar.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [profilecandidates, broodoperations]
+  variables:
+    - name: signer
+      expression: object.spec.?approval.?by.or(object.spec.?requestedBy).orValue("")
+    - name: unchanged
+      expression: >-
+        oldObject != null && object.spec.?approval == oldObject.spec.?approval &&
+        object.spec.?requestedBy == oldObject.spec.?requestedBy
+  validations:
+    # The verb "restore" lets a backup tool put back what others signed.
+    - expression: >-
+        variables.signer in ["", request.userInfo.username] || variables.unchanged ||
+        authorizer.requestResource.check("restore").allowed()
+      messageExpression: >-
+        "spec.approval.by and spec.requestedBy must be your own user name, " + request.userInfo.username
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: instar-own-name
+  labels: {{- include "instar.labels" . | nindent 4 }}
+spec:
+  policyName: instar-own-name
+  validationActions: [Deny]
+{{- end }}

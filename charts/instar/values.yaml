@@ -1,0 +1,44 @@
+image:
+  # Build the Dockerfile, push it to your registry, and name it here.
+  repository: instar
+  # The chart's appVersion when empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One leads; the others stand by. All serve the API.
+replicas: 2
+logLevel: info
+
+jenkins:
+  # false removes the Jenkins half and its permissions.
+  enabled: true
+  # The update site, or a mirror of it. "" turns upstream off.
+  upstreamURL: https://updates.jenkins.io
+
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  # A kubernetes.io/tls Secret. Tokens travel to this host, so there is no Ingress without TLS.
+  tlsSecretName: ""
+  annotations: {}
+
+# For both containers: HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS and the like.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+resources:
+  operator:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 768Mi }
+  api:
+    requests: { cpu: 50m, memory: 192Mi }
+    limits: { memory: 768Mi }
+
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Command } from 'commander';
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { startJenkins } from '../jenkins/start.ts';
+import { connect } from '../kube/connect.ts';
+import { serveHealth } from '../kube/health.ts';
+import { lead } from '../kube/lead.ts';
+import { Leadership } from '../kube/lease.ts';
+import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
+
+interface Flags extends ServiceFlags {
+  healthHost?: string;
+  healthPort: number;
+  leaseSeconds: number;
+}
+
+export function register(program: Command): void {
+  withServiceFlags(program.command('operator').description('run the operator'))
+    .addOption(flag('--health-host <address>', 'the address of /healthz, /readyz and /metrics; all by default'))
+    .addOption(flag('--health-port <port>', 'their port; 0 for any free one').argParser(wholeNumber).default(8081))
+    .addOption(flag('--lease-seconds <n>', 'how long a silent leader is waited for').argParser(wholeNumber).default(15))
+    .action(operate);
+}
+
+async function operate(flags: Flags): Promise<void> {
+  const { namespace } = flags;
+  const log = createLog(flags);
+  const signal = untilSignalled();
+  const { client } = connect();
+  const leadership = new Leadership(client, log, {
+    ref: { namespace, name: 'instar-operator' },
+    identity: `${hostname()}_${randomUUID()}`,
+    seconds: flags.leaseSeconds,
+  });
+
+  const metrics = new Registry();
+  collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 1000 });
+  const leader = new Gauge({ name: 'instar_leader', help: '1 on the replica that leads.', registers: [metrics] });
+  const ready = () => leadership.inTouch && !signal.aborted;
+  const port = await serveHealth({ host: flags.healthHost, port: flags.healthPort, metrics, ready });
+  log.info({ port }, 'listening');
+
+  try {
+    await lead(leadership, { client, log, signal, namespace, metrics }, async (runtime) => {
+      leader.set(1);
+      if (flags.jenkins) startJenkins(runtime, { upstreamURL: flags.upstreamUrl });
+    });
+  } catch (err) {
+    log.fatal({ err }, 'stopping');
+    process.exit(1);
+  }
+  process.exit(0);
+}

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+
+export const API_VERSION = 'instar.dev/v1alpha1';
+export const group = { apiVersion: API_VERSION, categories: ['instar'] };
+
+/** `2.528.3`, or `2.528` for a line or a weekly release. */
+export const coreVersion = z
+  .string()
+  .max(14)
+  .regex(/^\d{1,4}\.\d{1,4}(\.\d{1,4})?$/);
+
+export const time = z.iso.datetime({ offset: true });
+
+export const namedDefault = { rule: "self.metadata.name == 'default'", message: 'The name must be "default".' };
+
+export const exposureSchema = z.object({
+  id: z.string().describe('The advisory.'),
+  plugin: z.string().optional().describe('The plugin that it concerns; absent for the core.'),
+  version: z.string().describe('The affected version.'),
+  message: z.string().describe('Its title.'),
+  url: z.string().describe('Its page.'),
+});

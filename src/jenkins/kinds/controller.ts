@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { commonStatus } from '../../kube/conditions.ts';
+import { defineKind, nameSchema, readyColumns, reference, rules } from '../../kube/kind.ts';
+import type { ObjectOf } from '../../kube/objects.ts';
+import { bundleStatusSchema, timingSchema } from './bundle.ts';
+import { group } from './common.ts';
+import { blueprintRefSchema, dueSchema, releaseSchema } from './release.ts';
+
+const spec = z.object({
+  version: z
+    .string()
+    .max(14)
+    .regex(/^(lts|\d{1,4}\.\d{1,4}(\.\d{1,4})?)?$/)
+    .optional()
+    .describe('An LTS line such as "2.528", or an exact version. Empty or "lts" is the baseline that Instar ships.'),
+  profileRef: nameSchema.optional().describe('Chooses among several profiles that match the version.'),
+  rolloutWave: z.int().min(0).max(1_000_000).optional().describe('Lower waves are released first. The default is 0.'),
+  resourceOverlay: z
+    .object({
+      image: z.string().max(512).regex(/^\S+$/).optional().describe("An image to run in place of the profile's core."),
+      javaOpts: z.string().max(8192).optional().describe('More JVM flags.'),
+      podTemplate: z.looseObject({}).optional().describe('Merged into the pod by name. The main container is jenkins.'),
+    })
+    .optional()
+    .describe('Changes to the pod.'),
+  uriPrefix: z
+    .string()
+    .max(256)
+    .regex(/^\/?([\w~-][\w.~-]*\/?)*$/)
+    .optional()
+    .describe('The path under which Jenkins is served.'),
+  persistence: z
+    .object({
+      size: z
+        .string()
+        .max(32)
+        .regex(/^\d+(\.\d+)?([KMGTP]i|[kMGTP])?$/)
+        .optional()
+        .describe('The size of the claim. The default is 20Gi. It can grow where the storage class allows.'),
+      storageClassName: z
+        .string()
+        .max(253)
+        .optional()
+        .meta(rules({ rule: 'self == oldSelf', message: 'A claim cannot change its storage class.' }))
+        .describe('The storage class of a new claim.'),
+      existingClaim: nameSchema.optional().describe('A PersistentVolumeClaim to use in place of a new one.'),
+    })
+    .optional()
+    .describe('The Jenkins home. It outlives the Controller.'),
+  credentialsSecretRef: reference("A Secret with an administrator's `username` and API `token`.").optional(),
+  drain: z
+    .object({
+      timeoutSeconds: z.int().min(0).max(604_800).optional().describe('How long builds may go on. The default is 900.'),
+      onTimeout: z.enum(['Skip', 'Proceed']).optional().describe('What to do if they still do. The default is Skip.'),
+    })
+    .optional()
+    .describe('How running builds are treated before a restart.'),
+  automaticRollback: z.boolean().optional().describe('With false, a release that fails is left for a person to see.'),
+  powerState: z.enum(['Running', 'Stopped']).optional().describe('Stopped removes the pod at once and keeps the rest.'),
+  bundleRef: reference('The ConfigMap that holds the configuration bundle.').optional(),
+  bundleUpdateTiming: timingSchema.optional().describe("Overrides the bundle's own timing settings."),
+});
+
+const status = z.object({
+  ...commonStatus,
+  phase: z
+    .enum(['Pending', 'Provisioning', 'Running', 'Connected', 'Stopped', 'Failed'])
+    .optional()
+    .describe("Running: the pod is ready. Connected: Jenkins also reports the blueprint's core and plugins."),
+  jenkinsVersion: z.string().optional().describe('What Jenkins last reported.'),
+  desired: blueprintRefSchema.optional().describe('What the profile, the spec and the settings ask for.'),
+  applied: blueprintRefSchema.optional().describe('What the pod is made from.'),
+  lastGood: blueprintRefSchema.optional().describe('The last blueprint that Jenkins was seen to run.'),
+  failed: blueprintRefSchema.optional().describe('The last one that failed. Automatic operations leave it alone.'),
+  due: dueSchema.optional().describe('The release that the next automatic operation may make.'),
+  release: releaseSchema.optional().describe('The current release, or the outcome of the last.'),
+  retiredPod: z.string().optional().describe('The UID of the pod that is to be replaced.'),
+  bundle: bundleStatusSchema.optional().describe('The configuration bundle.'),
+});
+
+export const controllers = defineKind({
+  ...group,
+  kind: 'Controller',
+  plural: 'controllers',
+  shortNames: ['jenkins'],
+  scope: 'Namespaced',
+  description: 'One Jenkins controller, on the stock image.',
+  rules: [
+    {
+      rule: "size(self.metadata.name) <= 52 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+      message: 'The name must be at most 52 lower-case letters, digits and dashes, starting with a letter.',
+    },
+  ],
+  spec,
+  status,
+  columns: [
+    { name: 'Phase', jsonPath: '.status.phase' },
+    { name: 'Jenkins', jsonPath: '.status.jenkinsVersion' },
+    { name: 'Profile', jsonPath: '.status.applied.profile' },
+    { name: 'Wave', jsonPath: '.spec.rolloutWave', type: 'integer', priority: 1 },
+    { name: 'Pending', jsonPath: '.status.conditions[?(@.type=="UpgradePending")].reason' },
+    { name: 'Bundle', jsonPath: '.status.bundle.available.state' },
+    ...readyColumns,
+  ],
+});
+
+export type Controller = ObjectOf<typeof controllers>;
+export type ControllerStatus = z.infer<typeof status>;

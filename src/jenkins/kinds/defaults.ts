@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { commonStatus } from '../../kube/conditions.ts';
+import { defineKind, nameSchema, readyColumns } from '../../kube/kind.ts';
+import type { ObjectOf } from '../../kube/objects.ts';
+import { executionSchema } from '../../rollout/execution.ts';
+import { group, namedDefault } from './common.ts';
+
+export const provisioningDefaults = defineKind({
+  ...group,
+  kind: 'ProvisioningDefaults',
+  plural: 'provisioningdefaults',
+  scope: 'Cluster',
+  description: 'Settings for every controller in the cluster.',
+  rules: [namedDefault],
+  spec: z.object({
+    upgradePolicy: z
+      .enum(['auto', 'manual'])
+      .default('auto')
+      .describe("With manual, a profile's advance waits for a BroodOperation to release it."),
+    execution: executionSchema.optional().describe('The pace of automatic operations.'),
+    image: z
+      .object({
+        repository: z
+          .string()
+          .max(255)
+          .regex(/^[\w][\w.:/-]*$/)
+          .optional()
+          .describe('A mirror of jenkins/jenkins.'),
+        tagSuffix: z
+          .string()
+          .max(64)
+          .regex(/^[\w.-]*$/)
+          .optional()
+          .describe('Follows the core in the tag, such as -jdk21.'),
+        pullSecrets: z.array(nameSchema).max(16).optional().describe("Secrets in each controller's namespace."),
+      })
+      .optional()
+      .describe('Where the stock image comes from.'),
+  }),
+  status: z.object(commonStatus),
+  columns: [{ name: 'Policy', jsonPath: '.spec.upgradePolicy' }, ...readyColumns],
+});
+
+export type ProvisioningDefaults = ObjectOf<typeof provisioningDefaults>;

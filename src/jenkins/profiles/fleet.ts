@@ -1,0 +1,28 @@
+import type { Caches } from '../../kube/caches.ts';
+import { ConfigMaps } from '../../kube/config-maps.ts';
+import { operations } from '../kinds/brood-operation.ts';
+import { candidates } from '../kinds/candidate.ts';
+import { controllers } from '../kinds/controller.ts';
+import { provisioningDefaults } from '../kinds/defaults.ts';
+import { profiles } from '../kinds/profile.ts';
+import { updateCenters } from '../kinds/update-center.ts';
+import { Revisions } from './revision.ts';
+
+/** The Jenkins half's view of the cluster. The operator, the API and the command line each hold one. */
+export function watchFleet(caches: Caches, namespace: string) {
+  const configMaps = new ConfigMaps(caches);
+  return {
+    /** The operator's own. */
+    namespace,
+    profiles: caches.watch(profiles),
+    candidates: caches.watch(candidates),
+    controllers: caches.watch(controllers),
+    operations: caches.watch(operations),
+    defaults: caches.watch(provisioningDefaults),
+    updateCenters: caches.watch(updateCenters),
+    configMaps,
+    revisions: new Revisions(caches.client, configMaps, namespace),
+  };
+}
+
+export type Fleet = ReturnType<typeof watchFleet>;

@@ -1,0 +1,62 @@
+import { type ConfigMap, configMaps } from '../../kube/builtin.ts';
+import { type Client, unless } from '../../kube/client.ts';
+import type { ConfigMaps, Reader } from '../../kube/config-maps.ts';
+import { digestOf } from '../../kube/digest.ts';
+import { byId, type PluginSet } from '../plugins/release.ts';
+
+const FORMAT = 1;
+const KEY = 'revision.json';
+export const REVISION_LABEL = 'instar.dev/revision';
+
+/** What a profile offers: a core, an exact plugin closure and the profile's JCasC. */
+export interface Revision extends PluginSet {
+  jcasc?: string;
+}
+
+/** Checksums settle the rest of a release, so a complete plugin set gives its digest with no metadata at hand. */
+export function revisionDigest(revision: {
+  core: string;
+  plugins: readonly { id: string; version: string; sha256: string }[];
+  jcasc?: string;
+}): string {
+  const pins = revision.plugins.toSorted(byId).map(({ id, version, sha256 }) => [id, version, sha256]);
+  return digestOf([revision.core, pins, revision.jcasc ?? '']);
+}
+
+export const revisionName = (digest: string): string => `revision-${digest}`;
+
+/** Revisions are immutable ConfigMaps in the operator's namespace. */
+export class Revisions {
+  readonly #client: Client;
+  readonly #configMaps: ConfigMaps;
+  readonly #namespace: string;
+  readonly #read: Reader<Revision>;
+
+  constructor(client: Client, maps: ConfigMaps, namespace: string) {
+    this.#client = client;
+    this.#configMaps = maps;
+    this.#namespace = namespace;
+    this.#read = maps.reader(parse);
+  }
+
+  get(digest: string): Promise<Revision | undefined> {
+    return this.#read({ namespace: this.#namespace, name: revisionName(digest) });
+  }
+
+  /** Stores it unless it is there, and gives its digest. */
+  async save(revision: Revision): Promise<string> {
+    const digest = revisionDigest(revision);
+    const ref = { namespace: this.#namespace, name: revisionName(digest) };
+    if (this.#configMaps.metadata.get(ref)) return digest;
+    const metadata = { ...ref, labels: { [REVISION_LABEL]: digest } };
+    const data = { [KEY]: JSON.stringify({ format: FORMAT, ...revision, plugins: revision.plugins.toSorted(byId) }) };
+    await this.#client.create(configMaps, { metadata, immutable: true, data }).catch(unless(409));
+    return digest;
+  }
+}
+
+function parse(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>): Revision {
+  const { format, ...revision } = JSON.parse(data[KEY] ?? '{}');
+  if (format !== FORMAT) throw new Error(`${metadata.name} has format ${format}, which this Instar cannot read.`);
+  return revision;
+}
