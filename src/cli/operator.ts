@@ -7,6 +7,7 @@ import { connect } from '../kube/connect.ts';
 import { serveHealth } from '../kube/health.ts';
 import { lead } from '../kube/lead.ts';
 import { Leadership } from '../kube/lease.ts';
+import { proxyFromEnvironment } from './proxy.ts';
 import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
 
 interface Flags extends ServiceFlags {
@@ -44,7 +45,7 @@ async function operate(flags: Flags): Promise<void> {
   try {
     await lead(leadership, { client, log, signal, namespace, metrics }, async (runtime) => {
       leader.set(1);
-      if (flags.jenkins) startJenkins(runtime, { upstreamURL: flags.upstreamUrl });
+      if (flags.jenkins) startJenkins(runtime, { upstream: { url: flags.upstreamUrl, proxy: proxyFromEnvironment() } });
     });
   } catch (err) {
     log.fatal({ err }, 'stopping');

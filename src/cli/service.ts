@@ -49,7 +49,9 @@ export function createLog({ logLevel }: Pick<ServiceFlags, 'logLevel'>): Logger 
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
     // Libraries hang whole requests on their errors, credentials included.
-    serializers: { err: (error) => (error instanceof Error ? (logLevel === 'debug' && error.stack) || error.message : error) },
+    serializers: {
+      err: (error) => (error instanceof Error ? (logLevel === 'debug' && error.stack) || error.message : error),
+    },
   });
 }
 

@@ -23,6 +23,16 @@ spec:
       subresources:
         status: {}
       additionalPrinterColumns:
+        - type: integer
+          name: Packs
+          jsonPath: .status.packCount
+        - type: integer
+          name: Archives
+          jsonPath: .status.archiveCount
+        - type: string
+          name: Repository
+          jsonPath: .spec.storage.oci.ref
+          priority: 1
         - type: string
           name: Ready
           jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -34,7 +44,7 @@ spec:
           jsonPath: .metadata.creationTimestamp
       schema:
         openAPIV3Schema:
-          description: Serves plugin packs from an OCI registry to the controllers.
+          description: Serves plugins to controllers from packs in an OCI registry, so that they need no internet access.
           type: object
           properties:
             apiVersion:
@@ -45,7 +55,43 @@ spec:
               type: object
             spec:
               type: object
-              properties: {}
+              properties:
+                storage:
+                  type: object
+                  properties:
+                    oci:
+                      type: object
+                      properties:
+                        ref:
+                          type: string
+                          maxLength: 512
+                          pattern: ^((https?|oci):\/\/)?[^/@\s]+(\/[a-z0-9._-]+)+\/?$
+                          description: A repository without a tag, such as registry.example.com/jenkins/plugins.
+                        existingSecret:
+                          description: A Secret in the operator's namespace with .dockerconfigjson, or username and password; and ca.crt for a private CA.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      required:
+                        - ref
+                      description: An OCI registry.
+                  required:
+                    - oci
+                  description: Where the plugin packs are.
+                pullThrough:
+                  description: What to do about archives that are not stored.
+                  type: object
+                  properties:
+                    enabled:
+                      description: Fetch and store a pin in use that no pack holds. Off by default.
+                      type: boolean
+                    archiveURL:
+                      description: A site with plugins/ID/VERSION/ID.hpi, for releases that upstream lacks. No user or password.
+                      type: string
+                      maxLength: 2048
+                      pattern: ^https?:\/\/[^/@\s?#]+(\/[^\s?#]*)?$
+              required:
+                - storage
             status:
               type: object
               properties:
@@ -89,10 +135,129 @@ spec:
                       - reason
                       - message
                 url:
-                  description: Where controllers download from.
+                  description: Where controllers download plugins.
                   type: string
+                packCount:
+                  description: How many packs are readable.
+                  type: integer
+                archiveCount:
+                  description: How many plugin releases are stored.
+                  type: integer
+                packs:
+                  description: The 100 packs built last.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      tag:
+                        type: string
+                        description: Its tag.
+                      digest:
+                        type: string
+                        description: The digest of its manifest.
+                      core:
+                        type: string
+                        description: The Jenkins version that it was built for.
+                      plugins:
+                        type: integer
+                        description: How many plugins it holds.
+                      createdAt:
+                        type: string
+                        description: When it was built, and so how old its advisories are.
+                    required:
+                      - tag
+                      - digest
+                      - core
+                      - plugins
+                      - createdAt
+                unreadablePacks:
+                  description: Up to 100 packs that are left out of the stock.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      tag:
+                        type: string
+                        description: Its tag.
+                      message:
+                        type: string
+                        description: What is wrong.
+                    required:
+                      - tag
+                      - message
+                unservable:
+                  description: Up to 1,000 pins in use that cannot be served.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: The plugin.
+                      version:
+                        type: string
+                        description: Its version.
+                      reason:
+                        type: string
+                        enum:
+                          - NotStored
+                          - NotListed
+                          - ArchiveDisabled
+                          - Corrupt
+                          - Unchecked
+                        description: Why it cannot be served.
+                    required:
+                      - id
+                      - version
+                      - reason
+                pullable:
+                  description: Up to 2,000 pins in use that are not stored yet. Pull-through fetches nothing else.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: The plugin.
+                      version:
+                        type: string
+                        description: Its version.
+                      sha256:
+                        type: string
+                        description: The checksum that the archive must have.
+                    required:
+                      - id
+                      - version
+                      - sha256
+                verdicts:
+                  description: Whether the closure of each open candidate can be served.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, for programs.
+                      message:
+                        type: string
+                        description: The cause and the next step, for people.
+                      revision:
+                        type: string
+                        description: The revision's ConfigMap.
+                    required:
+                      - status
+                      - reason
+                      - message
+                      - revision
           required:
             - spec
           x-kubernetes-validations:
             - rule: self.metadata.name == 'default'
-              message: The name must be "default".
+              message: An UpdateCenter must be named default.

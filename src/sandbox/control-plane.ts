@@ -1,0 +1,111 @@
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { connect } from '../kube/connect.ts';
+import { Daemon, freePort } from './process.ts';
+import { type Tool, tool } from './tools.ts';
+
+/** Its node controllers would delete the pods, since there are no real nodes. */
+const CONTROLLERS = 'garbagecollector,statefulset,deployment,replicaset,serviceaccount,namespace,disruption';
+
+export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
+
+/** Real etcd, kube-apiserver and kube-controller-manager, on loopback. `defer` collects what undoes each step. */
+export async function startControlPlane(dir: string, defer: (undo: () => unknown) => void) {
+  const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
+  const [etcd, peer] = [`http://127.0.0.1:${etcdPort}`, `http://127.0.0.1:${peerPort}`];
+  const server = `https://127.0.0.1:${port}`;
+  const caFile = join(dir, 'certs/apiserver.crt');
+  const adminToken = randomUUID();
+
+  function secretFile(name: string, content: string | Buffer): string {
+    writeFileSync(join(dir, name), content, { mode: 0o600 });
+    return join(dir, name);
+  }
+
+  /** `via` puts a proxy in the API server's place. */
+  function writeKubeconfig(name: string, token: string, via = server): string {
+    const config = {
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name: 'sandbox', cluster: { server: via, 'certificate-authority': caFile } }],
+      users: [{ name, user: { token } }],
+      contexts: [{ name: 'sandbox', context: { cluster: 'sandbox', user: name } }],
+      'current-context': 'sandbox',
+    };
+    return secretFile(name, JSON.stringify(config, null, 2));
+  }
+
+  async function start(name: Tool, flags: Record<string, string | number | boolean>): Promise<Daemon> {
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    const daemon = new Daemon(await tool(name), args, { logFile: join(dir, `${name}.log`) });
+    defer(() => daemon.stop());
+    return daemon;
+  }
+
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const signingKey = secretFile('service-accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
+  const tokens = secretFile('tokens.csv', `${adminToken},admin,admin,system:masters\n`);
+  const kubeconfig = writeKubeconfig('kubeconfig', adminToken);
+  const { client } = connect({ kubeconfig });
+  defer(() => client.transport.close());
+
+  async function startApiServer(): Promise<Daemon> {
+    const daemon = await start('kube-apiserver', {
+      'etcd-servers': etcd,
+      'bind-address': '127.0.0.1',
+      'advertise-address': '127.0.0.1',
+      'secure-port': port,
+      'cert-dir': join(dir, 'certs'),
+      'endpoint-reconciler-type': 'none',
+      'service-cluster-ip-range': '10.96.0.0/16',
+      'token-auth-file': tokens,
+      'authorization-mode': 'RBAC',
+      'service-account-issuer': server,
+      'service-account-key-file': signingKey,
+      'service-account-signing-key-file': signingKey,
+      'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
+      // No controller here would take its finalizer off a claim.
+      'disable-admission-plugins': 'StorageObjectInUseProtection',
+    });
+    await daemon.until(() => existsSync(join(dir, 'certs/apiserver.key')));
+    await daemon.until(async () => (await client.transport.send({ method: 'GET', path: '/readyz' })).text());
+    return daemon;
+  }
+
+  const store = await start('etcd', {
+    'data-dir': join(dir, 'etcd'),
+    'listen-client-urls': etcd,
+    'advertise-client-urls': etcd,
+    'listen-peer-urls': peer,
+    'initial-advertise-peer-urls': peer,
+    'initial-cluster': `default=${peer}`,
+    'heartbeat-interval': 20,
+    'election-timeout': 100,
+  });
+  await store.until(async () => (await fetch(`${etcd}/health`)).ok);
+  let apiServer = await startApiServer();
+
+  return {
+    server,
+    caFile,
+    kubeconfig,
+    adminToken,
+    client,
+    writeKubeconfig,
+    /** Start it once the CRDs are in: its garbage collector looks for new kinds only twice a minute. */
+    startControllerManager: () =>
+      start('kube-controller-manager', {
+        kubeconfig,
+        controllers: CONTROLLERS,
+        'leader-elect': false,
+        'secure-port': 0,
+        'kube-api-qps': 1000,
+        'kube-api-burst': 2000,
+      }),
+    async restartApiServer(): Promise<void> {
+      await apiServer.stop();
+      apiServer = await startApiServer();
+    },
+  };
+}

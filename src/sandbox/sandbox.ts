@@ -1,0 +1,76 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { leases } from '../kube/builtin.ts';
+import { administer, NAMESPACE } from './cluster.ts';
+import { Container, type Environment } from './container.ts';
+import { startControlPlane } from './control-plane.ts';
+import { freePort } from './process.ts';
+import { startUpdateSite } from './update-site.ts';
+
+export interface SandboxOptions {
+  /** Keeps the state and the logs. Without it, a temporary folder is used and removed. */
+  dir?: string;
+  /** The chart's values. `jenkins.upstreamURL` is the stand-in update site unless it is given. */
+  values?: { jenkins?: Record<string, unknown>; [key: string]: unknown };
+  /** More variables for the operator and the API. */
+  env?: Environment;
+  /** With false, start it later with `operator.start()`. */
+  operator?: boolean;
+  /** With true, the API sidecar is started too. */
+  api?: boolean;
+}
+
+export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
+
+/** A real control plane with the chart installed, and Instar running on it with the chart's permissions. */
+export async function startSandbox(options: SandboxOptions = {}) {
+  const undo: (() => unknown)[] = [];
+  const defer = (step: () => unknown): void => void undo.push(step);
+  const stop = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await (async () => step())().catch(console.error);
+  };
+  try {
+    return { ...(await assemble(options, defer)), defer, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble(options: SandboxOptions, defer: (step: () => unknown) => void) {
+  const dir = options.dir ?? (await mkdtemp(join(tmpdir(), 'instar-')));
+  await mkdir(dir, { recursive: true });
+  if (!options.dir) defer(() => rm(dir, { recursive: true, force: true, maxRetries: 3 }));
+  const site = await startUpdateSite();
+  defer(() => site.stop());
+
+  const plane = await startControlPlane(dir, defer);
+  const cluster = administer(plane, dir);
+  await cluster.addNamespace(NAMESPACE);
+  const values = { ...options.values, jenkins: { upstreamURL: site.url, ...options.values?.jenkins } };
+  await cluster.installChart(values);
+  await plane.startControllerManager();
+
+  const operatorToken = await cluster.tokenOf(NAMESPACE, 'instar');
+  const env = {
+    KUBECONFIG: plane.writeKubeconfig('operator.kubeconfig', operatorToken),
+    INSTAR_HEALTH_HOST: '127.0.0.1',
+    INSTAR_HEALTH_PORT: '0',
+    INSTAR_HOST: '127.0.0.1',
+    INSTAR_PORT: `${await freePort()}`,
+    ...options.env,
+  };
+  const operator = new Container('operator', plane.client, dir, env);
+  const api = new Container('api', plane.client, dir, env);
+  defer(() => Promise.all([operator.stop('SIGKILL'), api.stop('SIGKILL')]));
+  await Promise.all([options.operator !== false && operator.start(), options.api && api.start()]);
+
+  /** Kills the operator as a crash would, and frees its lease so that the next one need not wait it out. */
+  async function killOperator(): Promise<void> {
+    await operator.stop('SIGKILL');
+    await plane.client.delete(leases, { namespace: NAMESPACE, name: 'instar-operator' });
+  }
+
+  return { ...plane, ...cluster, dir, namespace: NAMESPACE, values, site, operatorToken, operator, api, killOperator };
+}

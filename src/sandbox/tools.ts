@@ -1,0 +1,50 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { digestOf } from '../kube/digest.ts';
+
+const PACKAGES = ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'kubernetes-helm', 'etcd', 'crane', 'oras'];
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'instar');
+const PREFIX = join(CACHE, `tools-${digestOf(PACKAGES, 8)}`);
+
+export type Tool = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'helm' | 'crane' | 'oras';
+
+const execute = promisify(execFile);
+let installed: Promise<void> | undefined;
+
+/** The path of a real program, installed from conda-forge into the cache folder on first use. */
+export async function tool(name: Tool): Promise<string> {
+  installed ??= install();
+  await installed;
+  return join(PREFIX, 'bin', name);
+}
+
+async function install(): Promise<void> {
+  if (existsSync(PREFIX)) return;
+  if (process.platform !== 'linux') throw new Error('The sandbox needs Linux: its pods listen on 127.x addresses.');
+  console.error(`Installing ${PACKAGES.join(', ')} into ${PREFIX}`);
+  await mkdir(CACHE, { recursive: true });
+  const scratch = await mkdtemp(join(CACHE, 'installing-'));
+  try {
+    const prefix = join(scratch, 'prefix');
+    await execute(await micromamba(scratch), ['create', '-yq', '-p', prefix, '-c', 'conda-forge', ...PACKAGES]);
+    // The folder appears whole or not at all, and another process may have been quicker.
+    await rename(prefix, PREFIX).catch((error) => existsSync(PREFIX) || Promise.reject(error));
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+async function micromamba(scratch: string): Promise<string> {
+  if (await execute('micromamba', ['--version']).catch(() => false)) return 'micromamba';
+  const platform = process.arch === 'arm64' ? 'linux-aarch64' : 'linux-64';
+  const url = `https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-${platform}`;
+  const reply = await fetch(url).catch(() => undefined);
+  if (!reply?.ok) throw new Error(`micromamba is not on the PATH, and ${url} cannot be fetched. Install micromamba.`);
+  const file = join(scratch, 'micromamba');
+  await writeFile(file, Buffer.from(await reply.arrayBuffer()), { mode: 0o755 });
+  return file;
+}
