@@ -14,6 +14,7 @@ interface Flags extends ServiceFlags {
   healthHost?: string;
   healthPort: number;
   leaseSeconds: number;
+  updateCenterUrl?: string;
 }
 
 export function register(program: Command): void {
@@ -21,11 +22,12 @@ export function register(program: Command): void {
     .addOption(flag('--health-host <address>', 'the address of /healthz, /readyz and /metrics; all by default'))
     .addOption(flag('--health-port <port>', 'their port; 0 for any free one').argParser(wholeNumber).default(8081))
     .addOption(flag('--lease-seconds <n>', 'how long a silent leader is waited for').argParser(wholeNumber).default(15))
+    .addOption(flag('--update-center-url <url>', "where pods reach the update center; the chart's Service by default"))
     .action(operate);
 }
 
 async function operate(flags: Flags): Promise<void> {
-  const { namespace } = flags;
+  const { namespace, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
   const log = createLog(flags);
   const signal = untilSignalled();
   const { client } = connect();
@@ -45,7 +47,8 @@ async function operate(flags: Flags): Promise<void> {
   try {
     await lead(leadership, { client, log, signal, namespace, metrics }, async (runtime) => {
       leader.set(1);
-      if (flags.jenkins) startJenkins(runtime, { upstream: { url: flags.upstreamUrl, proxy: proxyFromEnvironment() } });
+      const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
+      if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
     });
   } catch (err) {
     log.fatal({ err }, 'stopping');

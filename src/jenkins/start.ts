@@ -1,15 +1,24 @@
 import type { Runtime } from '../kube/runtime.ts';
+import { UPDATE_CENTER_NAME } from './kinds/update-center.ts';
 import { watchFleet } from './profiles/fleet.ts';
+import { startUpdateCenter } from './updatecenter/reconcile.ts';
+import { packSource } from './upstream/packs/source.ts';
+import { PackStorage } from './upstream/packs/storage.ts';
 import { pluginSource } from './upstream/source.ts';
 import type { UpdateSiteOptions } from './upstream/update-site.ts';
 
 export interface JenkinsOptions {
   /** An empty URL turns upstream off. */
   upstream: UpdateSiteOptions;
+  /** Where pods reach the sidecar's update-center port. */
+  updateCenterUrl: string;
 }
 
 /** Declares the caches and reconcilers of the Jenkins half. */
-export function startJenkins(runtime: Runtime, { upstream }: JenkinsOptions): void {
-  const _fleet = watchFleet(runtime, runtime.namespace);
-  const _source = pluginSource(upstream);
+export function startJenkins(runtime: Runtime, { upstream, updateCenterUrl }: JenkinsOptions): void {
+  const fleet = watchFleet(runtime, runtime.namespace);
+  const storage = new PackStorage(runtime);
+  const packs = packSource(storage, () => fleet.updateCenters.get(UPDATE_CENTER_NAME));
+  const source = upstream.url === '' ? packs : pluginSource(upstream);
+  startUpdateCenter(runtime, fleet, source, { storage, upstream, url: updateCenterUrl });
 }

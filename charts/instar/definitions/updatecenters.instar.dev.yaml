@@ -250,7 +250,7 @@ spec:
                         description: The cause and the next step, for people.
                       revision:
                         type: string
-                        description: The revision's ConfigMap.
+                        description: The digest of the closure.
                     required:
                       - status
                       - reason

@@ -33,6 +33,7 @@ spec:
             - { name: INSTAR_HOST, value: "::" }
           ports:
             - { name: http, containerPort: 8080 }
+            - { name: update-center, containerPort: 8082 }
           livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
           readinessProbe: { httpGet: { path: /readyz, port: http }, timeoutSeconds: 5 }
           resources: {{- toYaml .Values.resources.api | nindent 12 }}

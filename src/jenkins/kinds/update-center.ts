@@ -80,7 +80,7 @@ const status = z.object({
     .array(
       conditionSchema
         .pick({ status: true, reason: true, message: true })
-        .extend({ revision: z.string().describe("The revision's ConfigMap.") }),
+        .extend({ revision: z.string().describe('The digest of the closure.') }),
     )
     .optional()
     .describe('Whether the closure of each open candidate can be served.'),
@@ -107,7 +107,7 @@ export const updateCenters = defineKind({
 export type UpdateCenter = ObjectOf<typeof updateCenters>;
 export type UpdateCenterStatus = z.infer<typeof status>;
 
-/** The PluginsServable condition of a candidate with this closure. Anything but True keeps it Pending. */
+/** The PluginsServable condition of a candidate whose closure has this digest. Anything but True keeps it Pending. */
 export function servableVerdict(center: UpdateCenter | undefined, revision: string): Condition {
   const type = 'PluginsServable';
   if (!center) return condition(type, true, 'NoUpdateCenter', 'There is no UpdateCenter: plugins come from upstream.');

@@ -24,6 +24,18 @@ async function lists(catalog: Catalog, { id, sha256 }: Pin): Promise<boolean> {
   return (await catalog.history(id)).some((release) => release.sha256 === sha256);
 }
 
+/** A site that is down would otherwise cost a timeout for every pin. */
+function untilItFails(ask: (pin: PinInUse) => Promise<boolean>): typeof ask {
+  let failure: Promise<boolean> | undefined;
+  return (pin) => {
+    const answer = failure ?? ask(pin);
+    answer.catch(() => {
+      failure = answer;
+    });
+    return answer;
+  };
+}
+
 async function isIntact(registry: Registry, archive: Archive): Promise<boolean> {
   try {
     await drain(registry.blob(blobOf(archive)));
@@ -49,6 +61,7 @@ export class Audit {
   findings(pins: PinInUse[], { spec }: UpdateCenter, { registry, stock }: Store): Promise<Finding[]> {
     this.#forget((until) => until < Date.now());
     const { enabled, archiveURL } = spec.pullThrough ?? {};
+    const elsewhere = this.#elsewhere(archiveURL);
     const stateOf = async (pin: PinInUse): Promise<Omit<Finding, 'pin'>> => {
       const archive = stock.archives.get(pinName(pin));
       if (archive?.sha256 === pin.sha256) {
@@ -60,7 +73,7 @@ export class Audit {
         return { state: intact ? 'Stored' : 'Corrupt' };
       }
       if (!enabled) return { state: 'NotStored' };
-      return this.#elsewhere(pin, archiveURL).then(
+      return elsewhere(pin).then(
         (state) => ({ state }),
         (error: Error) => ({ state: 'Unchecked', cause: error.message }),
       );
@@ -73,15 +86,18 @@ export class Audit {
     this.#forget((until) => until <= Date.now() + RETRY_MS);
   }
 
-  async #elsewhere(pin: PinInUse, archiveURL?: string): Promise<Finding['state']> {
+  #elsewhere(archiveURL?: string): (pin: PinInUse) => Promise<Finding['state']> {
     const upstream = this.#upstream;
-    const listed = upstream && this.#ask(pin.sha256, async () => lists(await upstream.catalog(pin.core), pin));
-    if (await listed?.catch(() => false)) return 'Pullable';
-    const archived = archiveURL && this.#ask(archiveURL + pin.sha256, () => archiveHas(this.#fetch, archiveURL, pin));
-    if (await archived) return 'Pullable';
-    // Throws if upstream could not say.
-    await listed;
-    return archiveURL ? 'NotListed' : 'ArchiveDisabled';
+    const isListed = upstream && untilItFails(async (pin) => lists(await upstream.catalog(pin.core), pin));
+    const isArchived = archiveURL && untilItFails((pin) => archiveHas(this.#fetch, archiveURL, pin));
+    return async (pin) => {
+      const listed = isListed && this.#ask(pin.sha256, () => isListed(pin));
+      if (await listed?.catch(() => false)) return 'Pullable';
+      if (isArchived && (await this.#ask(archiveURL + pin.sha256, () => isArchived(pin)))) return 'Pullable';
+      // Throws if upstream could not say.
+      await listed;
+      return archiveURL ? 'NotListed' : 'ArchiveDisabled';
+    };
   }
 
   #ask(key: string, question: () => Promise<boolean>): Promise<boolean> {

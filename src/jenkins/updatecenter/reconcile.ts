@@ -1,0 +1,84 @@
+import type { Cache } from '../../kube/cache.ts';
+import { conditionOf, observed } from '../../kube/conditions.ts';
+import { type KubeObject, same } from '../../kube/objects.ts';
+import type { Runtime } from '../../kube/runtime.ts';
+import { UPDATE_CENTER_NAME, updateCenters } from '../kinds/update-center.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { proxiedFetch } from '../upstream/http.ts';
+import type { PackStorage } from '../upstream/packs/storage.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { Audit } from './audit.ts';
+import type { Upstream } from './origins.ts';
+import { blueprintsOf, openClosure, pinsInUse } from './pins-in-use.ts';
+import { outageReport, stockReport } from './report.ts';
+
+export interface UpdateCenterOptions {
+  storage: PackStorage;
+  upstream: Upstream;
+  /** Where pods reach the sidecar's update-center port. */
+  url: string;
+}
+
+/** Registries announce nothing, so we ask. With no news it costs one request. */
+const STOCK_EVERY_MS = 10_000;
+
+export function startUpdateCenter(
+  runtime: Runtime,
+  fleet: Fleet,
+  source: PluginSource,
+  options: UpdateCenterOptions,
+): void {
+  const { storage, upstream, url } = options;
+  const audit = new Audit(upstream.url ? source : undefined, proxiedFetch(upstream.proxy));
+  let stockIsDue = true;
+
+  const queue = runtime.queue('updatecenter', async () => {
+    const center = fleet.updateCenters.get(UPDATE_CENTER_NAME);
+    if (!center) return;
+    const maxAgeMs = stockIsDue ? 0 : STOCK_EVERY_MS / 2;
+    stockIsDue = false;
+    const { pins, closures } = await pinsInUse(fleet);
+    const { conditions, ...report } = await storage
+      .read(center, maxAgeMs)
+      .then(async (store) => stockReport(store.stock, await audit.findings(pins, center, store), closures))
+      .catch((error: Error) => outageReport(center.status, error.message, closures));
+    if (runtime.signal.aborted) return;
+    const next = await runtime.client.updateStatus(updateCenters, center, {
+      ...report,
+      url,
+      ...observed(center, conditions),
+    });
+
+    for (const { tag, digest, core, plugins } of next.status?.packs ?? []) {
+      if (center.status?.packs?.some((pack) => pack.digest === digest)) continue;
+      const message = `Pack ${tag} is in stock, with ${plugins} plugins for Jenkins ${core}.`;
+      void runtime.activity.record(updateCenters, next, { type: 'updateCenter.pack.found', message, once: digest });
+    }
+    const ready = conditionOf(next, 'Ready');
+    if (ready?.status === 'False' && ready.reason !== conditionOf(center, 'Ready')?.reason) {
+      const news = { type: 'updateCenter.degraded', message: ready.message, warning: true };
+      void runtime.activity.record(updateCenters, next, news);
+    }
+    return new Date(Date.now() + STOCK_EVERY_MS);
+  });
+
+  function when<T extends KubeObject>(cache: Cache<T>, changes: (object: T) => unknown, first?: () => void): void {
+    cache.onChange((_, { next, previous }) => {
+      if (same(next && changes(next), previous && changes(previous))) return;
+      first?.();
+      queue.add(UPDATE_CENTER_NAME);
+    });
+  }
+  when(fleet.profiles, ({ status }) => status?.revision);
+  when(fleet.candidates, openClosure);
+  when(fleet.controllers, (controller) => blueprintsOf(controller).map(({ digest }) => digest));
+  // Any annotation is a way to say "look now".
+  when(
+    fleet.updateCenters,
+    ({ metadata: { uid, generation, annotations } }) => ({ uid, generation, annotations }),
+    () => {
+      stockIsDue = true;
+      audit.retry();
+    },
+  );
+}
