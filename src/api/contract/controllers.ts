@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { bundleRequestSchema, reportSchema } from '../../jenkins/kinds/bundle.ts';
+import { exposureSchema } from '../../jenkins/kinds/common.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { listOf, name, namespace, objectOf, type Route, verdict } from './common.ts';
+
+const hold = verdict
+  .extend({ is: z.enum(['blocked', 'pending']) })
+  .optional()
+  .describe('Why it does not roll: something blocks it, or else it waits to be released.');
+
+const summary = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  phase: controllers.status.shape.phase.unwrap(),
+  version: z.string().optional().describe('What its spec asks for.'),
+  jenkinsVersion: z.string().optional().describe('What Jenkins last reported.'),
+  profile: z.string().optional(),
+  wave: z.int(),
+  notReady: verdict.optional(),
+  hold,
+  release: z.object({ operation: z.string(), state: z.string() }).optional().describe('The release under way.'),
+  bundle: z.object({ version: z.string(), state: z.string() }).optional().describe('The version that is not applied.'),
+  advisories: z.int().optional().describe('How many are open on what it runs; absent when that is not known.'),
+});
+
+export const controllerRoutes = {
+  listControllers: {
+    summary: 'List controllers, in brief',
+    input: z.object({ namespace: namespace.optional() }),
+    output: listOf(summary),
+  },
+  getController: {
+    summary: 'Get a controller',
+    input: z.object({ namespace, name }),
+    output: objectOf(controllers).extend({
+      hold,
+      advisories: z.array(exposureSchema).optional(),
+      bundleActions: z.array(bundleRequestSchema.shape.action).describe('What the available bundle version allows.'),
+      can: z.object({ requestBundle: z.boolean(), operate: z.boolean() }),
+    }),
+  },
+  listBundleReports: {
+    summary: "A controller's last bundle updates, newest first",
+    input: z.object({ namespace, name }),
+    output: listOf(reportSchema),
+  },
+  requestBundle: {
+    summary: 'Reload, restart for or skip a bundle version',
+    input: z.object({
+      namespace,
+      name,
+      action: bundleRequestSchema.shape.action,
+      version: bundleRequestSchema.shape.version.describe('The checksum, or the label, of the version that is meant.'),
+      source: z.enum(['API', 'MANUAL']).optional().describe('For the update report. MANUAL is a person at a button.'),
+    }),
+    output: z.object({ acknowledged: z.boolean().describe('False with 202.'), message: z.string() }),
+    statuses: [200, 202],
+  },
+} satisfies Record<string, Route>;

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { exposureSchema } from '../../jenkins/kinds/common.ts';
+import { entrySchema } from '../../kube/activity.ts';
+import { listOf, namespace, type Route } from './common.ts';
+
+const me = z.object({
+  username: z.string(),
+  operatorNamespace: z.string().describe('Operations in it reach every namespace.'),
+  halves: z.object({ jenkins: z.boolean(), bios: z.boolean() }).describe('What is switched on.'),
+  can: z.object({
+    readVersions: z.boolean().describe('Profiles, candidates and the upgrade policy.'),
+    promote: z.boolean(),
+    setPolicy: z.boolean(),
+    operateIn: z.array(z.string()).describe("Where operations may be started. The operator's namespace is first."),
+    readBios: z.boolean(),
+    approveBios: z.boolean(),
+    retryBios: z.boolean(),
+    suspendBios: z.boolean(),
+  }),
+});
+
+const overview = z.object({
+  controllers: z.int(),
+  phases: z.record(z.string(), z.int()).describe('Controllers by phase.'),
+  versions: z
+    .array(
+      z.object({
+        core: z.string(),
+        profile: z.string().optional().describe('Absent for the baseline.'),
+        controllers: z.int(),
+        namespaces: z.array(z.object({ namespace: z.string(), controllers: z.int() })),
+      }),
+    )
+    .describe('What runs where, newest first.'),
+  advisories: z
+    .array(exposureSchema.extend({ controllers: z.int(), profiles: z.array(z.string()) }))
+    .describe('Open advisories, those that expose most controllers first.'),
+  unassessed: z.int().describe('Controllers whose revision no profile reports advisories for.'),
+  waiting: z
+    .array(
+      z.object({
+        what: z.enum(['promotion', 'release', 'blocked', 'failed', 'bundle', 'operation', 'bios']),
+        kind: z.enum(['ProfileCandidate', 'Controller', 'BroodOperation', 'BIOSVersionSet']),
+        count: z.int().describe('How many wait for this reason.'),
+        items: z
+          .array(z.object({ name: z.string(), namespace: z.string().optional(), message: z.string() }))
+          .describe('The first 10.'),
+      }),
+    )
+    .describe('What waits for a person.'),
+});
+
+export const fleetRoutes = {
+  me: { summary: 'Who the caller is, and what they may do', input: z.object({}), output: me },
+  overview: { summary: 'What runs where, what is exposed, and what waits', input: z.object({}), output: overview },
+  listActivity: {
+    summary: 'Recent activity, newest first',
+    input: z.object({
+      kind: z.string().max(63).optional().describe('Only entries about objects of this kind.'),
+      namespace: namespace.optional(),
+      name: z.string().max(253).optional(),
+    }),
+    output: listOf(entrySchema),
+  },
+} satisfies Record<string, Route>;

@@ -1,0 +1,60 @@
+/** Where each route is. This file imports nothing, so that a browser can load it without the schemas. */
+export const paths = {
+  me: 'GET /api/v1/me',
+  overview: 'GET /api/v1/overview',
+  listActivity: 'GET /api/v1/activity',
+
+  listProfiles: 'GET /api/v1/profiles',
+  getProfile: 'GET /api/v1/profiles/:name',
+  listCandidates: 'GET /api/v1/version-candidates',
+  getCandidate: 'GET /api/v1/version-candidates/:name',
+  promote: 'POST /api/v1/version-candidates/:name/promote',
+  getPolicy: 'GET /api/v1/upgrade-policy',
+  setPolicy: 'PUT /api/v1/upgrade-policy',
+
+  listControllers: 'GET /api/v1/controllers',
+  getController: 'GET /api/v1/controllers/:namespace/:name',
+  listBundleReports: 'GET /api/v1/controllers/:namespace/:name/bundle/reports',
+  requestBundle: 'POST /api/v1/controllers/:namespace/:name/bundle/:action',
+
+  listOperations: 'GET /api/v1/brood-operations',
+  createOperation: 'POST /api/v1/brood-operations',
+  previewOperation: 'POST /api/v1/brood-operations/preview',
+  getOperation: 'GET /api/v1/brood-operations/:namespace/:name',
+  steerOperation: 'POST /api/v1/brood-operations/:namespace/:name/:action',
+
+  listBiosSets: 'GET /api/v1/bios-sets',
+  getBiosSet: 'GET /api/v1/bios-sets/:name',
+  approveBios: 'POST /api/v1/bios-sets/:name/approve',
+  retryBios: 'POST /api/v1/bios-sets/:name/retry',
+  steerBiosSet: 'POST /api/v1/bios-sets/:name/:action',
+} as const;
+
+export type RouteName = keyof typeof paths;
+
+/** Server-sent events, each `data: {"changed": [...]}`. The first names every collection. */
+export const EVENTS_PATH = '/api/v1/events';
+
+export const collections = [
+  'profiles',
+  'candidates',
+  'policy',
+  'controllers',
+  'operations',
+  'bios',
+  'activity',
+] as const;
+export type Collection = (typeof collections)[number];
+
+/** A route's input is one object. What its path does not take goes in the query of a GET, or else in the body. */
+export function requestFor(route: RouteName, input: object = {}): { method: string; url: string; body?: string } {
+  const [method = '', template = ''] = paths[route].split(' ');
+  const rest = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+  const url = template.replace(/:(\w+)/g, (_, field) => {
+    const value = encodeURIComponent(rest.get(field));
+    rest.delete(field);
+    return value;
+  });
+  if (method !== 'GET') return { method, url, body: JSON.stringify(Object.fromEntries(rest)) };
+  return { method, url: rest.size > 0 ? `${url}?${new URLSearchParams([...rest])}` : url };
+}

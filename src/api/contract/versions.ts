@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { candidates } from '../../jenkins/kinds/candidate.ts';
+import { profiles } from '../../jenkins/kinds/profile.ts';
+import { executionSchema } from '../../rollout/execution.ts';
+import { listOf, name, objectOf, type Route, warnings } from './common.ts';
+
+const counts = z
+  .object({
+    total: z.int(),
+    connected: z.int().describe('A promotion rolls these, or holds them under the manual policy.'),
+    behind: z.int().describe("Those that do not run the profile's current revision."),
+  })
+  .describe('The controllers on the profile, among those that the caller may read.');
+
+const profile = objectOf(profiles).extend({ controllers: counts });
+
+const candidate = objectOf(candidates).extend({
+  line: z.string().optional().describe("Its profile's spec.version."),
+  controllers: counts,
+  warnings,
+});
+
+const upgradePolicy = z.enum(['auto', 'manual']);
+const policy = z.object({ upgradePolicy, execution: executionSchema.optional(), warnings });
+
+export const versionRoutes = {
+  listProfiles: {
+    summary: 'List version profiles, newest first',
+    input: z.object({}),
+    output: listOf(profile).extend({ baseline: z.string().describe('The core that "" and "lts" stand for.') }),
+  },
+  getProfile: { summary: 'Get a version profile', input: z.object({ name }), output: profile },
+  listCandidates: {
+    summary: 'List version candidates, newest first',
+    input: z.object({}),
+    output: listOf(candidate).extend({
+      upstreamMetadata: z.enum(['online', 'mirror', 'off']).describe('With off, upstream is not asked for patches.'),
+    }),
+  },
+  getCandidate: {
+    summary: 'Get a version candidate, with its conditions, changes and pre-flight',
+    input: z.object({ name }),
+    output: candidate,
+  },
+  promote: {
+    summary: 'Promote a Ready candidate',
+    input: z.object({
+      name,
+      revision: z.string().max(64).optional().describe('The status.revision that was reviewed. Any other is refused.'),
+    }),
+    output: candidate,
+    statuses: [200, 202],
+  },
+  getPolicy: { summary: 'Get the upgrade policy', input: z.object({}), output: policy },
+  setPolicy: { summary: 'Set the upgrade policy', input: z.object({ upgradePolicy }), output: policy },
+} satisfies Record<string, Route>;
