@@ -16,6 +16,14 @@ jenkins:
   # The update site, or a mirror of it. "" turns upstream off.
   upstreamURL: https://updates.jenkins.io
 
+notifications:
+  # A Secret in this namespace, whose key `url` is a webhook. "" sends nothing.
+  secretName: ""
+  # cloudevents or slack
+  format: cloudevents
+  # What notifications call this installation, such as the cluster's name.
+  source: instar
+
 ingress:
   enabled: false
   className: ""

@@ -7,6 +7,8 @@ import { connect } from '../kube/connect.ts';
 import { serveHealth } from '../kube/health.ts';
 import { lead } from '../kube/lead.ts';
 import { Leadership } from '../kube/lease.ts';
+import { type Format, formats } from '../notifications/formats.ts';
+import { startNotifications } from '../notifications/start.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
 
@@ -15,6 +17,9 @@ interface Flags extends ServiceFlags {
   healthPort: number;
   leaseSeconds: number;
   updateCenterUrl?: string;
+  notifySecret?: string;
+  notifyFormat: Format;
+  notifySource: string;
 }
 
 export function register(program: Command): void {
@@ -23,6 +28,9 @@ export function register(program: Command): void {
     .addOption(flag('--health-port <port>', 'their port; 0 for any free one').argParser(wholeNumber).default(8081))
     .addOption(flag('--lease-seconds <n>', 'how long a silent leader is waited for').argParser(wholeNumber).default(15))
     .addOption(flag('--update-center-url <url>', "where pods reach the update center; the chart's Service by default"))
+    .addOption(flag('--notify-secret <name>', "the Secret with a webhook's url; none by default"))
+    .addOption(flag('--notify-format <name>', 'what it is sent').choices(Object.keys(formats)).default('cloudevents'))
+    .addOption(flag('--notify-source <name>', 'what notifications call this installation').default('instar'))
     .action(operate);
 }
 
@@ -49,6 +57,8 @@ async function operate(flags: Flags): Promise<void> {
       leader.set(1);
       const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
       if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
+      const webhook = { secretName: flags.notifySecret, format: flags.notifyFormat, source: flags.notifySource };
+      startNotifications(runtime, { ...webhook, proxy: upstream.proxy });
     });
   } catch (err) {
     log.fatal({ err }, 'stopping');

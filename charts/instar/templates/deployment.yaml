@@ -22,6 +22,9 @@ spec:
         - name: operator
           args: [operator]
           {{- include "instar.container" . | nindent 10 }}
+            - { name: INSTAR_NOTIFY_SECRET, value: {{ .Values.notifications.secretName | quote }} }
+            - { name: INSTAR_NOTIFY_FORMAT, value: {{ .Values.notifications.format | quote }} }
+            - { name: INSTAR_NOTIFY_SOURCE, value: {{ .Values.notifications.source | quote }} }
           ports:
             - { name: metrics, containerPort: 8081 }
           livenessProbe: { httpGet: { path: /healthz, port: metrics }, timeoutSeconds: 5, failureThreshold: 6 }

@@ -9,6 +9,9 @@ rules:
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [instar-operator], verbs: [get, update] }
   - { apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch] }
+  {{- with .Values.notifications.secretName }}
+  - { apiGroups: [""], resources: [secrets], resourceNames: [{{ quote . }}], verbs: [get] }
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
