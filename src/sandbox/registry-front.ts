@@ -12,6 +12,8 @@ export interface RegistryBehaviour {
   redirectBlobs?: boolean;
   /** Answers 503 to everything. */
   down?: boolean;
+  /** Serves the blob with this checksum with a flipped bit. crane would notice damage on its disk; most do not. */
+  corrupt?: string;
   /** Drops the connection of each request for which this is true. */
   drop?: (request: IncomingMessage) => boolean;
 }
@@ -30,10 +32,23 @@ function refuse(response: ServerResponse, status: number, code: string, headers 
   response.end(JSON.stringify({ errors: [{ code }] }));
 }
 
-export function relay(port: number, request: IncomingMessage, response: ServerResponse): void {
+async function* withFlippedBit(chunks: AsyncIterable<Buffer>) {
+  let mask = 1;
+  for await (const chunk of chunks) {
+    chunk.writeUInt8(chunk.readUInt8(0) ^ mask);
+    mask = 0;
+    yield chunk;
+  }
+}
+
+export function relay(port: number, request: IncomingMessage, response: ServerResponse, corrupt = false): void {
   const { url: path, method, headers } = request;
   const onward = forward({ host: '127.0.0.1', port, path, method, headers }, (reply) => {
-    pipeline(reply, response.writeHead(reply.statusCode ?? 502, reply.headers), () => {});
+    pipeline(
+      corrupt ? withFlippedBit(reply) : reply,
+      response.writeHead(reply.statusCode ?? 502, reply.headers),
+      () => {},
+    );
   });
   pipeline(request, onward, () => {});
   onward.on('error', () => response.destroy());
@@ -89,7 +104,7 @@ export function registryFront(front: Front): RequestListener {
     if (behaviour.redirectBlobs && request.method === 'GET' && url.pathname.includes('/blobs/sha256:')) {
       return response.writeHead(307, { location: front.storageUrl + url.pathname }).end();
     }
-    return relay(front.cranePort, request, response);
+    return relay(front.cranePort, request, response, url.pathname.endsWith(`/sha256:${behaviour.corrupt}`));
   }
 
   return (request, response) => void answer(request, response).catch(() => response.destroy());

@@ -1,0 +1,102 @@
+import { randomBytes } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { packCatalog } from '../../../../src/jenkins/upstream/packs/catalog.ts';
+import { describe, MANIFEST_TYPE } from '../../../../src/jenkins/upstream/packs/oci/content.ts';
+import { Stocktaker } from '../../../../src/jenkins/upstream/packs/stock.ts';
+import { freePort } from '../../../../src/sandbox/process.ts';
+import { once, useRegistry } from '../../../packs.ts';
+
+const registry = await useRegistry();
+const login = { username: 'ci', password: 'pä:ss word' };
+const stockOf = (ref: string) => new Stocktaker(registry.open(ref)).take();
+
+async function roundTrip(repository) {
+  const bytes = randomBytes(200_000);
+  const blob = describe('application/octet-stream', bytes);
+  expect(await repository.hasBlob(blob)).toBe(false);
+  await repository.putBlob(blob, () => once(bytes));
+  expect((await buffer(repository.blob(blob))).equals(bytes)).toBe(true);
+}
+
+test.each(['basic', 'token'] as const)('%s login, which the storage behind a redirect never sees', async (scheme) => {
+  registry.behave({ login: { scheme, ...login }, redirectBlobs: true });
+  registry.requests.length = 0;
+  await roundTrip(registry.open(registry.newRef(), { credentials: login }));
+  expect(registry.requests.filter(({ to }) => to === 'storage')).toEqual([
+    { to: 'storage', method: 'GET', url: expect.any(String), authorization: undefined },
+  ]);
+
+  const wrong = registry.open(registry.newRef(), { credentials: { ...login, password: 'wrong' } });
+  await expect(wrong.tags()).rejects.toThrow('rejects the credentials (HTTP 401)');
+  await expect(registry.open(registry.newRef()).tags()).rejects.toThrow('no credentials were given');
+});
+
+test('an expired token is renewed, once for all who wait', async () => {
+  registry.behave({ login: { scheme: 'token', ...login, refreshToken: 'refresh' } });
+  const repository = registry.open(registry.newRef(), { credentials: { identityToken: 'refresh' } });
+  await roundTrip(repository);
+  registry.tokens.clear();
+  await Promise.all([repository.tags(), repository.tags(), repository.tags()]);
+  expect(registry.tokens.size).toBe(1);
+});
+
+test('reads every page of the tag list, and none of a repository that is yet to be', async () => {
+  registry.behave({ pageSize: 2 });
+  const ref = registry.newRef();
+  expect(await registry.open(ref).tags()).toEqual([]);
+  for (const tag of 'abcde') await registry.pushConfig(ref, tag, '{}');
+  expect(await registry.open(ref).tags()).toEqual([...'abcde']);
+});
+
+test('says how the registry fails', async () => {
+  await expect(stockOf(`127.0.0.1:${await freePort()}/p`)).rejects.toThrow('failed (ECONNREFUSED). Check that the');
+  await expect(stockOf(`https://${registry.newRef()}`)).rejects.toThrow('does not speak TLS');
+  registry.behave({ down: true });
+  await expect(stockOf(registry.newRef())).rejects.toThrow('answers HTTP 503 (UNAVAILABLE)');
+});
+
+test('an unreadable pack is named and spoils no other, and what is not ours is passed over', async () => {
+  const ref = registry.newRef();
+  await registry.pushArchives(ref, '2.528.1', { 'git:1': randomBytes(9) });
+  await registry.pushConfig(ref, 'cut', '{"formatVersion": 1');
+  await registry.pushConfig(ref, 'future', '{"formatVersion": 2}');
+  const empty = { core: '2.528.1', createdAt: new Date(), withdrawn: [], advisories: [], deprecations: {} };
+  const git = { id: 'git', version: '2', sha256: '0'.repeat(64), requiredCore: '2.1', dependencies: [] };
+  await registry.pushConfig(ref, 'hollow', JSON.stringify({ formatVersion: 1, ...empty, plugins: [git] }));
+  const signature = { schemaVersion: 2, mediaType: MANIFEST_TYPE, artifactType: 'application/example', layers: [] };
+  await registry.open(ref).putManifest('signature', Buffer.from(JSON.stringify(signature)));
+
+  const { archives, unreadable } = await stockOf(ref);
+  expect([...archives.keys()]).toEqual(['git:1']);
+  expect(unreadable).toEqual([
+    { tag: 'cut', message: 'its config is not JSON' },
+    { tag: 'future', message: 'it has format 2, and this version of Instar reads 1' },
+    { tag: 'hollow', message: 'it lists git:2 but has no layer with that checksum' },
+  ]);
+});
+
+test('taking stock again reads only the tags that can move', async () => {
+  const ref = registry.newRef();
+  await registry.pushArchives(ref, '2.528.1', { 'git:1': randomBytes(9) });
+  await registry.pushArchives(ref, '2.528.1', { 'ldap:1': randomBytes(9) }, 'extras');
+  const stocktaker = new Stocktaker(registry.open(ref));
+  await stocktaker.take();
+  registry.requests.length = 0;
+  await stocktaker.take();
+  expect(registry.requests.map(({ url }) => url?.split('/').at(-1))).toEqual(['list?n=1000', 'extras']);
+
+  await registry.pushArchives(ref, '2.528.1', { 'ldap:2': randomBytes(9) }, 'extras');
+  expect([...(await stocktaker.take()).archives.keys()].sort()).toEqual(['git:1', 'ldap:2']);
+});
+
+test("a later core's pack adds to the history, but not to what is newest", async () => {
+  const ref = registry.newRef();
+  await registry.pushArchives(ref, '2.528.3', { 'git:2': randomBytes(9) });
+  await registry.pushArchives(ref, '2.528.1', { 'git:1': randomBytes(9), 'ldap:1': randomBytes(9) });
+  const stock = await stockOf(ref);
+  const newest = (core: string) => [...packCatalog(stock, core).newest.values()].map((r) => `${r.id}:${r.version}`);
+  expect(newest('2.528.1').sort()).toEqual(['git:1', 'ldap:1']);
+  expect(newest('2.528.3').sort()).toEqual(['git:2', 'ldap:1']);
+  expect(await packCatalog(stock, '2.528.1').history('git')).toHaveLength(2);
+});
