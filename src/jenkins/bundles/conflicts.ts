@@ -2,7 +2,7 @@ import type { MergeStrategy } from './descriptor.ts';
 import { error, type Finding } from './findings.ts';
 import type { BundleFile } from './layout.ts';
 import { parseMapping } from './parse.ts';
-import type { Tree } from './tree.ts';
+import type { Entry, Tree } from './tree.ts';
 
 export interface ParsedFile {
   name: string;
@@ -18,35 +18,49 @@ export function parseAll(files: BundleFile[]): ParsedFile[] {
 }
 
 const SHAPES = { map: 'a mapping', list: 'a list', text: 'a single value' };
+const MAX_CONFLICTS = 100;
 
-/**
- * JCasC joins lists and merges mappings. It refuses two scalars, even equal ones, unless the strategy is `override`,
- * and two different shapes always.
- */
-function clashes(earlier: ParsedFile, later: ParsedFile, strategy: MergeStrategy, path: string[] = []): Finding[] {
-  if (earlier.tree.kind !== 'map' || later.tree.kind !== 'map') return [];
-  const theirs = earlier.tree.entries;
-  return [...later.tree.entries.values()].flatMap(({ key, line, value }) => {
-    const other = theirs.get(key);
-    if (!other) return [];
-    const at = { file: later.name, line };
-    const name = [...path, key].join('.');
-    const there = `${earlier.name} (line ${other.line})`;
-    if (other.value.kind !== value.kind) {
-      const shapes = `${SHAPES[value.kind]} here and ${SHAPES[other.value.kind]} in ${there}`;
-      return [error(at, `${name} is ${shapes}, which Jenkins cannot merge. Keep one.`)];
-    }
-    if (value.kind === 'text' && strategy === 'errorOnConflict') {
-      return [
-        error(at, `${name} is also set in ${there}. Keep one, or set jcascMergeStrategy: override in bundle.yaml.`),
-      ];
-    }
-    return clashes({ ...earlier, tree: other.value }, { ...later, tree: value }, strategy, [...path, key]);
-  });
+interface Setting extends Pick<Entry, 'line' | 'value'> {
+  file: string;
 }
 
+/** JCasC refuses two different shapes, and two scalars, even equal ones, unless the strategy is `override`. */
+function clash(first: Setting, later: Setting, path: string, strategy: MergeStrategy): string | undefined {
+  const [theirs, ours] = [first.value.kind, later.value.kind];
+  if (theirs === ours && (ours !== 'text' || strategy === 'override')) return undefined;
+  const there = `${first.file} (line ${first.line})`;
+  return theirs === ours
+    ? `${path} is also set in ${there}. Keep one, or set jcascMergeStrategy: override in bundle.yaml.`
+    : `${path} is ${SHAPES[ours]} here and ${SHAPES[theirs]} in ${there}, which Jenkins cannot merge. Keep one.`;
+}
+
+/** Follows JCasC's merge, which joins lists and goes down into mappings. */
 export function conflictsBetween(files: ParsedFile[], strategy: MergeStrategy): Finding[] {
-  return files.flatMap((later, index) => files.slice(0, index).flatMap((earlier) => clashes(earlier, later, strategy)));
+  const findings: Finding[] = [];
+  function merge(parts: ParsedFile[], prefix: string): void {
+    const byKey = new Map<string, Setting[]>();
+    for (const { name, tree } of parts) {
+      for (const { key, line, value } of tree.kind === 'map' ? tree.entries.values() : []) {
+        if (!byKey.has(key)) byKey.set(key, []);
+        byKey.get(key)?.push({ file: name, line, value });
+      }
+    }
+    for (const [key, settings] of byKey) {
+      const [first, ...others] = settings;
+      if (!first || others.length === 0 || findings.length >= MAX_CONFLICTS) continue;
+      for (const later of others) {
+        const message = clash(first, later, prefix + key, strategy);
+        if (message) findings.push(error(later, message));
+      }
+      if (first.value.kind === 'map')
+        merge(
+          settings.map(({ file, value }) => ({ name: file, tree: value })),
+          `${prefix}${key}.`,
+        );
+    }
+  }
+  merge(files, '');
+  return findings;
 }
 
 /** What Jenkins would refuse when it merges the bundle onto the profile's own JCasC. */
@@ -55,7 +69,6 @@ export function profileConflicts(
   profileJcasc: string | undefined,
 ): Finding[] {
   if (!profileJcasc) return [];
-  return parseAll([{ name: "the profile's JCasC", content: profileJcasc }]).flatMap((profile) =>
-    parseAll(bundle.jcasc).flatMap((file) => clashes(profile, file, bundle.mergeStrategy)),
-  );
+  const profile = parseAll([{ name: "the profile's JCasC", content: profileJcasc }]);
+  return parseAll(bundle.jcasc).flatMap((file) => conflictsBetween([...profile, file], bundle.mergeStrategy));
 }

@@ -99,13 +99,16 @@ export function normalise(text: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
-function refusal(message: string, file = WHOLE_BUNDLE): Layout {
-  return { mergeStrategy: 'errorOnConflict', jcasc: [], pluginLists: [], findings: [error({ file }, message)] };
+function refusal(message: string): Layout {
+  return {
+    mergeStrategy: 'errorOnConflict',
+    jcasc: [],
+    pluginLists: [],
+    findings: [error({ file: WHOLE_BUNDLE }, message)],
+  };
 }
 
-export function layOut(data: Record<string, string>, binaryKeys: string[]): Layout {
-  if (binaryKeys[0])
-    return refusal('This file is under binaryData. Save it as UTF-8 text, and add it again.', binaryKeys[0]);
+export function layOut(data: Record<string, string>): Layout {
   const texts = new Map(Object.entries(data).map(([name, text]) => [name, normalise(text)]));
   const bytes = [...texts.values()].reduce((sum, text) => sum + Buffer.byteLength(text), 0);
   if (bytes > MAX_BYTES) {

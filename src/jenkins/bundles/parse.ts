@@ -53,10 +53,21 @@ function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
   yield* parser.end();
 }
 
+/** The library makes an Error for every fault in a file, and their stack traces would be most of the work. */
+function withoutStacks<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 function compose(text: string, lines: LineCounter): ParsedNode | null {
   // The library's check for repeated keys is quadratic.
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
-  const [document, second] = composer.compose(tokensOf(text, lines), true, text.length);
+  const [document, second] = withoutStacks(() => [...composer.compose(tokensOf(text, lines), true, text.length)]);
   const unknownTag = document?.warnings.find(
     ({ code, pos }) => code === 'TAG_RESOLVE_FAILED' && text[pos[0] + 1] !== '!',
   );
@@ -92,6 +103,12 @@ function toTree(
   function build(node: ParsedNode): Tree {
     const line = lineAt(node.range[0]);
     if (isAlias(node)) return follow(node.source, node.range[0]);
+    if (isScalar(node) && node.type === 'PLAIN' && /^([^\s:]+:|-)?\u00a0/.test(node.source)) {
+      throw new Refusal(
+        node.range[0],
+        'YAML reads the no-break space here as text. Replace it with an ordinary space.',
+      );
+    }
     if (isScalar(node)) return { kind: 'text', line, text: node.source };
     if (!isMap(node)) return { kind: 'list', line, items: node.items.map(convert) };
     const entries = new Map<string, Entry>();

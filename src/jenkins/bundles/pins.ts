@@ -40,8 +40,8 @@ export function readPluginLists(lists: BundleFile[]): { plugins: BundlePlugin[];
 export type BundlePins = { readable: true; pins: BundlePlugin[] } | { readable: false; reason: string };
 
 /** A bundle's plugin list, without the cost of reading its JCasC. */
-export function bundlePins(data: Record<string, string>, binaryKeys: string[] = []): BundlePins {
-  const layout = layOut(data, binaryKeys);
+export function bundlePins(data: Record<string, string>): BundlePins {
+  const layout = layOut(data);
   const { plugins, findings } = readPluginLists(layout.pluginLists);
   const fault = [...layout.findings, ...findings].find(({ level }) => level === 'Error');
   return fault ? { readable: false, reason: describeFinding(fault) } : { readable: true, pins: plugins };

@@ -21,17 +21,16 @@ export interface Bundle {
   findings: Finding[];
 }
 
-function checksumOf(data: Record<string, string>, binaryKeys: string[]): string {
+function checksumOf(data: Record<string, string>): string {
   const files = Object.keys(data)
     .sort()
     .map((name) => [name, normalise(data[name] ?? '')]);
-  const text = JSON.stringify([...files, ...binaryKeys.toSorted()]);
-  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+  return createHash('sha256').update(JSON.stringify(files)).digest('hex').slice(0, 32);
 }
 
-/** Reads a ConfigMap's `data`, given also the keys of its `binaryData`. Whatever is wrong with it is a finding. */
-export function readBundle(data: Record<string, string>, binaryKeys: string[] = []): Bundle {
-  const layout = layOut(data, binaryKeys);
+/** Reads a ConfigMap's files. Whatever is wrong with them is a finding. */
+export function readBundle(data: Record<string, string>): Bundle {
+  const layout = layOut(data);
   const lists = readPluginLists(layout.pluginLists);
   const findings = [layout.findings, lists.findings];
   const written: ParsedFile[] = [];
@@ -48,7 +47,7 @@ export function readBundle(data: Record<string, string>, binaryKeys: string[] = 
     if (cut.tree.entries.size > 0) jcasc.push({ name, content: cut.content });
   }
   findings.push(conflictsBetween(written, layout.mergeStrategy));
-  const checksum = checksumOf(data, binaryKeys);
+  const checksum = checksumOf(data);
   return {
     checksum,
     version: layout.version ?? checksum.slice(0, 8),

@@ -84,12 +84,6 @@ describe('which file is what', () => {
   ])('the descriptor %j', (text, expected) => {
     expect(said({ 'bundle.yaml': text })).toEqual(like(expected));
   });
-
-  test('a file that is not UTF-8 is an error, not a file left out', () => {
-    const bundle = readBundle({ 'a.yaml': MESSAGE }, ['b.yaml']);
-    expect(bundle.findings).toMatchObject([{ level: 'Error', file: 'b.yaml' }]);
-    expect(bundle.checksum).not.toBe(readBundle({ 'a.yaml': MESSAGE }).checksum);
-  });
 });
 
 describe('YAML', () => {
@@ -103,6 +97,7 @@ describe('YAML', () => {
     ['a:\n  password: {{ hunter2 }}\n', /^Error a.yaml:2: A key must be text/],
     ['a: &hunter2 [*hunter2]\n', /^Error a.yaml:1: This alias/],
     ['a: 1\n---\nb: hunter2\n', /^Error a.yaml:2: A second YAML document/],
+    ['a:\n  password:\u00a0hunter2\n', /^Error a.yaml:2: .*no-break space/],
     ['- hunter2\n', /^Error a.yaml:1: The file must be a mapping/],
     ['a: hunter2\na: hunter2\n', /^Warning a.yaml:2: This key is already set on line 1/],
     [`a: &a [hunter2]\nb: [${'*a,'.repeat(51)}]`, /^Warning a.yaml:2: .*CASC_YAML_MAX_ALIASES/],
@@ -256,6 +251,11 @@ describe('merging files', () => {
     const data = { 'a.yaml': MESSAGE, 'b.yaml': `\n${MESSAGE}` };
     expect(said(data)).toEqual(like(/^Error b.yaml:3: jenkins.systemMessage is also set in a.yaml \(line 2\)/));
     expect(readBundle({ ...data, ...override })).toMatchObject({ mergeStrategy: 'override', findings: [] });
+  });
+
+  test('the search for conflicts ends after a hundred', () => {
+    const text = Array.from({ length: 1000 }, (_, n) => `k${n}: 1`).join('\n');
+    expect(said({ 'a.yaml': text, 'b.yaml': text }).at(-1)).toMatch(/ 71 more findings/);
   });
 
   test('different shapes conflict under either strategy', () => {
