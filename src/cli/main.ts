@@ -6,6 +6,7 @@ type Register = (program: Command) => void;
 /** A command's code is loaded only when it is named, or for the help text. */
 const commands: Record<string, () => Promise<{ register: Register }>> = {
   pack: () => import('./pack.ts'),
+  import: () => import('./import.ts'),
   operator: () => import('./operator.ts'),
   resolve: () => import('./resolve.ts'),
 };

@@ -1,0 +1,37 @@
+import { EnvHttpProxyAgent } from 'undici';
+import { JenkinsClient, JenkinsError } from '../../jenkins/controllers/jenkins-client.ts';
+import { contextPath } from '../../jenkins/controllers/workload/layout.ts';
+import { isPluginVersion } from '../../jenkins/plugins/release.ts';
+import type { Installation, Note } from './installation.ts';
+
+export interface Login {
+  username?: string;
+  token?: string;
+}
+
+/** The core and the exact plugins of a running Jenkins. It only reads. */
+export async function readRunning(address: string, { username, token }: Login, note: Note): Promise<Installation> {
+  if (!URL.canParse(address)) throw new Error('The address of Jenkins is not a URL. Write it as https://HOST/PREFIX.');
+  const { origin, pathname, password } = new URL(address);
+  if (password || !username || !token) {
+    throw new Error('To read Jenkins, set JENKINS_USER_ID and JENKINS_API_TOKEN, and leave them out of the URL.');
+  }
+  const uriPrefix = contextPath(pathname);
+  const dispatcher = new EnvHttpProxyAgent();
+  const { version, plugins } = await new JenkinsClient({ dispatcher, url: origin + uriPrefix, username, token })
+    .report()
+    .catch((error: Error) => {
+      const refused = error instanceof JenkinsError && error.reason === 'CredentialsRejected';
+      const advice = `Jenkins refused "${username}". Give an administrator's name and API token in JENKINS_USER_ID and JENKINS_API_TOKEN.`;
+      throw new Error(`cannot read ${origin}${uriPrefix}: ${refused ? advice : error.message}`);
+    })
+    .finally(() => dispatcher.destroy());
+
+  const entries = plugins.flatMap(({ id, version, active }) => {
+    if (!active) note(`${id} is disabled, so it is left out.`);
+    else if (isPluginVersion(version) && !/snapshot/i.test(version)) return [{ id, version }];
+    else note(`${id} is a private build, which no update site has, so it is left out. Add a released version.`);
+    return [];
+  });
+  return { core: version, plugins: entries, uriPrefix };
+}
