@@ -5,6 +5,7 @@ import type { Registry } from '../upstream/packs/oci/registry.ts';
 import type { PackStorage, Store } from '../upstream/packs/storage.ts';
 import { originsOf, type Upstream } from './origins.ts';
 import { pull } from './pull-through.ts';
+import { sweeper } from './sweep.ts';
 
 export interface Download {
   archive: Archive;
@@ -20,6 +21,7 @@ const AFTER_A_MISS_MS = 250;
 export class Archives {
   readonly #storage: PackStorage;
   readonly #origins: ReturnType<typeof originsOf>;
+  readonly #passed = sweeper();
   readonly #pulls = new Map<string, Promise<Archive>>();
   /** The checksums of archives whose last download failed its check. */
   readonly #suspects = new Set<string>();
@@ -63,7 +65,10 @@ export class Archives {
     try {
       // A client can be told of damage only before the first byte, so after one failure the check comes first.
       if (this.#suspects.has(archive.sha256)) await drain(registry.blob(blobOf(archive)));
-      yield* registry.blob(blobOf(archive));
+      for await (const chunk of registry.blob(blobOf(archive))) {
+        this.#passed(chunk.length);
+        yield chunk;
+      }
       this.#suspects.delete(archive.sha256);
     } catch (error) {
       if (!(error instanceof CorruptContent)) throw error;
