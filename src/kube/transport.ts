@@ -1,7 +1,7 @@
 import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { type buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 
 const DEADLINE_MS = 30_000;
 const CREDENTIALS_MS = 60_000;
@@ -37,6 +37,8 @@ export interface Call {
 
 interface Session {
   dispatcher: Dispatcher;
+  /** For calls with a token of their own: the API server would prefer our client certificate to it. */
+  anonymous: Dispatcher;
   headers: Record<string, string>;
   identity: string;
 }
@@ -60,7 +62,10 @@ export class Transport {
     const search = new URLSearchParams();
     for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
     for (let attempt = 1; ; attempt++) {
-      const { dispatcher, headers } = await this.#currentSession();
+      const session = await this.#currentSession();
+      const [dispatcher, headers] = call.headers?.authorization
+        ? [session.anonymous, {}]
+        : [session.dispatcher, session.headers];
       fence?.();
       const reply = await dispatcher.request({
         headersTimeout: DEADLINE_MS,
@@ -82,7 +87,8 @@ export class Transport {
   }
 
   async close(): Promise<void> {
-    await (await this.#session?.catch(() => undefined))?.dispatcher.destroy();
+    const session = await this.#session?.catch(() => undefined);
+    await Promise.all([session?.dispatcher.destroy(), session?.anonymous.destroy()]);
   }
 
   /** Tokens rotate and exec plugins issue new certificates, so the kubeconfig is asked again every minute. */
@@ -107,13 +113,15 @@ export class Transport {
     const { ca, cert, key, servername, rejectUnauthorized = true } = options;
     const identity = `${ca}${cert}`;
     if (previous?.identity === identity) return { ...previous, headers };
-    void previous?.dispatcher.close();
-    const tls = { ca, cert, key, servername, rejectUnauthorized, allowH2: false };
-    const proxy = this.#config.getCurrentCluster()?.proxyUrl;
-    const dispatcher = proxy
-      ? new ProxyAgent({ uri: proxy, requestTls: tls })
-      : new Pool(this.#server.origin, { connect: tls, keepAliveTimeout: 30_000 });
-    return { dispatcher, headers, identity };
+    void Promise.all([previous?.dispatcher.close(), previous?.anonymous.close()]);
+    const tls = { ca, servername, rejectUnauthorized, allowH2: false };
+    return { dispatcher: this.#pool({ ...tls, cert, key }), anonymous: this.#pool(tls), headers, identity };
+  }
+
+  #pool(tls: buildConnector.BuildOptions): Dispatcher {
+    const uri = this.#config.getCurrentCluster()?.proxyUrl;
+    if (uri) return new ProxyAgent({ uri, requestTls: tls });
+    return new Pool(this.#server.origin, { connect: tls, keepAliveTimeout: 30_000 });
   }
 }
 
