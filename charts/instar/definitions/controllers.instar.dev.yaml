@@ -793,7 +793,10 @@ spec:
                             - config
                         basis:
                           type: string
-                          description: A digest of what it was validated against.
+                          description: The digest of the blueprint that it was validated against.
+                        checked:
+                          description: Whether a running Jenkins had its say.
+                          type: boolean
                         since:
                           type: string
                           format: date-time

@@ -73,3 +73,12 @@ export function checkFindings(file: BundleFile, answer: CheckAnswer, addedPlugin
   );
   return [...errors, ...warnings];
 }
+
+/** Why a reload of these files failed, in Jenkins' words but without the values that it quotes. */
+export function reloadFailure(message: string, files: BundleFile[]): string {
+  const trees = files.flatMap(({ name, content }) => parseMapping(name, content).tree ?? []);
+  return withoutValues(
+    message,
+    trees.flatMap((tree) => wordsOf(tree)),
+  );
+}

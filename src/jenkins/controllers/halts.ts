@@ -2,6 +2,7 @@ import type { ConfigMap } from '../../kube/builtin.ts';
 import { configMaps } from '../../kube/builtin.ts';
 import type { Cache } from '../../kube/cache.ts';
 import type { Caches } from '../../kube/caches.ts';
+import { digestOf } from '../../kube/digest.ts';
 import type { BlueprintRef, Due } from '../kinds/release.ts';
 
 /**
@@ -15,5 +16,6 @@ export function watchHalts(caches: Caches, namespace: string): Cache<ConfigMap> 
 }
 
 export function haltKey(cause: Due['causes'][number], desired: BlueprintRef): string {
-  return { Advance: desired.revision, Edit: desired.edits, Settings: desired.settings }[cause];
+  const { revision, edits, selection, settings } = desired;
+  return { Advance: revision, Edit: digestOf([edits, selection]), Settings: settings }[cause];
 }

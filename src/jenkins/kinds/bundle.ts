@@ -47,7 +47,8 @@ const offerSchema = z.object({
   needsRestart: z.boolean().describe('Whether it changes more than JCasC.'),
   findings: z.array(findingSchema).describe('What validation found.'),
   blueprint: blueprintRefSchema.optional().describe('The applied blueprint with this version in it.'),
-  basis: z.string().describe('A digest of what it was validated against.'),
+  basis: z.string().describe('The digest of the blueprint that it was validated against.'),
+  checked: z.boolean().optional().describe('Whether a running Jenkins had its say.'),
   since: time.describe('When it entered this state.'),
 });
 

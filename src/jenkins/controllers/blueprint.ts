@@ -1,0 +1,115 @@
+import { digestOf } from '../../kube/digest.ts';
+import type { Bundle } from '../bundles/read.ts';
+import type { Controller } from '../kinds/controller.ts';
+import type { ProvisioningDefaults } from '../kinds/defaults.ts';
+import type { BlueprintRef } from '../kinds/release.ts';
+import type { Release } from '../plugins/release.ts';
+import { type Revision, revisionDigest } from '../profiles/revision.ts';
+import type { Workload } from './workload/workload.ts';
+
+/** An accepted bundle version, with the plugins that it adds to the revision. */
+export interface LockedBundle extends Omit<Bundle, 'findings'> {
+  extras: Release[];
+}
+
+/** Everything that one controller runs. */
+export interface Blueprint {
+  revision: Revision;
+  bundle?: LockedBundle;
+  edits: ReturnType<typeof editsOf>;
+  settings: ReturnType<typeof settingsOf>;
+}
+
+/** How a Controller came to its revision. */
+export type Origin = Pick<BlueprintRef, 'profile' | 'selection'>;
+
+export function editsOf({ metadata, spec }: Controller, running?: { edits: { adminUser: boolean } }) {
+  return {
+    ...spec.resourceOverlay,
+    uriPrefix: spec.uriPrefix,
+    claimName: claimNameOf({ metadata, spec }),
+    // It stays once it is there, so that handing the operator other credentials restarts nothing.
+    adminUser: running?.edits.adminUser || !spec.credentialsSecretRef,
+  };
+}
+
+export function settingsOf(defaults: ProvisioningDefaults | undefined, upstreamURL: string) {
+  const { repository = 'jenkins/jenkins', tagSuffix = '', pullSecrets = [] } = defaults?.spec.image ?? {};
+  return { repository, tagSuffix, pullSecrets, upstreamURL };
+}
+
+export function selectionOf({ spec }: Controller): string {
+  return [spec.version, spec.profileRef, spec.resourceOverlay?.image].filter(Boolean).join(' ');
+}
+
+export const claimNameOf = ({ metadata, spec }: Controller): string =>
+  spec.persistence?.existingClaim ?? `${metadata.name}-home`;
+
+export const adminSecretName = ({ metadata }: Controller): string => `${metadata.name}-admin`;
+
+export const pluginsOf = ({ revision, bundle }: Blueprint): Release[] => [
+  ...revision.plugins,
+  ...(bundle?.extras ?? []),
+];
+
+/** An overriding image brings its own core, which is known beforehand only if the tag names it. */
+export function coreOf({ revision, edits }: Blueprint): string | undefined {
+  return edits.image ? /:(2\.\d{3,4}(?:\.\d{1,4})?)(?:[-_@][^/]*)?$/.exec(edits.image)?.[1] : revision.core;
+}
+
+function jcascOf({ revision, bundle }: Blueprint): Workload['jcasc'] {
+  const own = revision.jcasc ? [{ name: "the profile's JCasC", content: revision.jcasc }] : [];
+  return [...own, ...(bundle?.jcasc ?? [])];
+}
+
+const mergeStrategyOf = ({ bundle }: Blueprint) => (bundle?.mergeStrategy === 'override' ? 'override' : undefined);
+
+/** Revisions are shared and never change, and hashing one is the larger part of describing a blueprint. */
+const revisionDigests = new WeakMap<Revision, string>();
+
+export function describe(controller: Controller, blueprint: Blueprint, { profile, selection }: Origin): BlueprintRef {
+  const { bundle, edits, settings } = blueprint;
+  const revision = revisionDigests.get(blueprint.revision) ?? revisionDigest(blueprint.revision);
+  revisionDigests.set(blueprint.revision, revision);
+  const extras = bundle?.extras.map(({ sha256 }) => sha256) ?? [];
+  return {
+    digest: digestOf([revision, bundle?.checksum, extras, edits, settings]),
+    core: coreOf(blueprint) ?? blueprint.revision.core,
+    revision,
+    profile,
+    selection,
+    imageOverride: edits.image,
+    bundle: bundle && { checksum: bundle.checksum, version: bundle.version },
+    edits: digestOf([controller.metadata.uid, edits, bundle?.checksum]),
+    settings: digestOf(settings),
+    pod: digestOf([revision, extras, mergeStrategyOf(blueprint), edits, settings], 10),
+    config: digestOf(jcascOf(blueprint), 10),
+  };
+}
+
+/** What Jenkins shows once it has loaded this configuration. Undoing a reload changes it, so that is provable too. */
+export function markerOf({ status }: Pick<Controller, 'status'>, { config }: BlueprintRef): string {
+  return `${config}${status?.bundle?.failedReloads ?? 0}`;
+}
+
+/** Where plugins come from is no part of a blueprint: checksums make every source give the same. */
+export function workloadOf(controller: Controller, blueprint: Blueprint, ref: BlueprintRef, downloadURL: string) {
+  const { name, namespace = '' } = controller.metadata;
+  const { adminUser, image, ...overlay } = blueprint.edits;
+  const { repository, tagSuffix, ...settings } = blueprint.settings;
+  return {
+    ...overlay,
+    ...settings,
+    name,
+    namespace,
+    image: image ?? `${repository}:${ref.core}${tagSuffix}`,
+    core: ref.core,
+    plugins: pluginsOf(blueprint),
+    downloadURL,
+    credentials: { secretName: adminSecretName(controller), generated: adminUser },
+    jcasc: jcascOf(blueprint),
+    jcascMergeStrategy: mergeStrategyOf(blueprint),
+    podDigest: ref.pod,
+    configDigest: markerOf(controller, ref),
+  } satisfies Workload;
+}

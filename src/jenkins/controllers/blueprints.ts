@@ -1,0 +1,61 @@
+import { configMaps } from '../../kube/builtin.ts';
+import { type Client, unless } from '../../kube/client.ts';
+import type { Reader } from '../../kube/config-maps.ts';
+import { ownedBy } from '../../kube/objects.ts';
+import { type Controller, controllers } from '../kinds/controller.ts';
+import type { BlueprintRef } from '../kinds/release.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { type Blueprint, describe, type Origin } from './blueprint.ts';
+import { controllerLabels } from './workload/layout.ts';
+
+const FORMAT = 1;
+const KEY = 'blueprint.json';
+
+export function blueprintName({ metadata }: Controller, { digest }: BlueprintRef): string {
+  return `${metadata.name}-blueprint-${digest}`;
+}
+
+/** Blueprints are immutable ConfigMaps beside their Controller. Each names its revision, which many share. */
+export class Blueprints {
+  readonly #client: Client;
+  readonly #fleet: Fleet;
+  readonly #read: Reader<Omit<Blueprint, 'revision'>>;
+
+  constructor(client: Client, fleet: Fleet) {
+    this.#client = client;
+    this.#fleet = fleet;
+    this.#read = fleet.configMaps.reader((data, { metadata }) => {
+      const { format, revision: _, ...blueprint } = JSON.parse(data[KEY] ?? '{}');
+      if (format !== FORMAT) throw new Error(`${metadata.name} has format ${format}, which this Instar cannot read.`);
+      return blueprint;
+    });
+  }
+
+  async get(controller: Controller, ref: BlueprintRef | undefined): Promise<Blueprint | undefined> {
+    if (!ref) return undefined;
+    const stored = await this.#read({ ...controller.metadata, name: blueprintName(controller, ref) });
+    const revision = await this.#fleet.revisions.get(ref.revision);
+    return stored && revision && { ...stored, revision };
+  }
+
+  /** Stores it unless it is there. */
+  async save(controller: Controller, blueprint: Blueprint, origin: Origin): Promise<BlueprintRef> {
+    const ref = describe(controller, blueprint, origin);
+    const { name, namespace } = controller.metadata;
+    const metadata = {
+      name: blueprintName(controller, ref),
+      namespace,
+      labels: controllerLabels(name),
+      ownerReferences: [ownedBy(controllers, controller)],
+    };
+    const found = this.#fleet.configMaps.metadata.get(metadata);
+    if (!found) {
+      const data = { [KEY]: JSON.stringify({ format: FORMAT, ...blueprint, revision: ref.revision }) };
+      await this.#client.create(configMaps, { metadata, immutable: true, data }).catch(unless(409));
+    } else if (found.metadata.ownerReferences?.[0]?.uid !== controller.metadata.uid) {
+      // It is left from a Controller of the same name, and would be collected with that one.
+      await this.#client.patch(configMaps, metadata, { metadata });
+    }
+    return ref;
+  }
+}

@@ -1,0 +1,36 @@
+import { pods } from '../../../kube/builtin.ts';
+import type { ReloadResult } from '../jenkins-client.ts';
+import type { Seen } from '../observe.ts';
+import { witnessPath } from '../workload/layout.ts';
+import type { World } from '../world.ts';
+
+/** A change to a pod makes the kubelet refresh its mounts now, rather than within two minutes. */
+const REFRESH = 'instar.dev/configuration';
+const RETRY_MS = 5 * 60_000;
+
+/**
+ * Has Jenkins load the files that carry this marker. Gives nothing while there is no result yet.
+ * Jenkins is asked first what it has loaded, so that a reload whose answer was lost is not repeated.
+ */
+export async function reload(world: World, seen: Seen, marker: string): Promise<ReloadResult | undefined> {
+  const { controller, pod, jenkins } = seen;
+  const memory = world.memoryOf(controller);
+  const last = memory.lastReload?.marker === marker ? memory.lastReload : undefined;
+  // A reload that fails halfway may have set the marker, so its answer counts for more.
+  if (last && !last.result.ok && Date.now() - last.at < RETRY_MS) return last.result;
+  if (!jenkins || !pod) return undefined;
+  if (jenkins.loaded === marker) return { ok: true };
+
+  if (pod.metadata.annotations?.[REFRESH] !== marker) {
+    const metadata = { uid: pod.metadata.uid, annotations: { [REFRESH]: marker } };
+    await world.client.patch(pods, pod.metadata, { metadata });
+  }
+  if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
+  world.runtime.fence();
+  memory.loaded = undefined;
+  const answer = await jenkins.client.reload();
+  const shown = !answer.ok || (await jenkins.client.loadedConfiguration(marker)) === marker;
+  const result = shown ? answer : { ok: false, reason: 'Jenkins reported success, but does not show the new version.' };
+  memory.lastReload = { marker, at: Date.now(), result };
+  return result;
+}

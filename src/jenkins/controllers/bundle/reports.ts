@@ -1,0 +1,38 @@
+import type { BundleStatus, Offer, Report } from '../../kinds/bundle.ts';
+import type { BlueprintRef } from '../../kinds/release.ts';
+
+const KEPT = 20;
+
+export interface Update {
+  from: BlueprintRef['bundle'];
+  to: Pick<Offer, 'checksum' | 'version' | 'source'>;
+  action: Report['action'];
+  outcome: 'ongoing' | 'done' | { error: string };
+}
+
+/** Adds a report. It replaces the one that told of this update's start, and closes any other that is still open. */
+export function reported(bundle: BundleStatus | undefined, { from, to, action, outcome }: Update, now: Date): Report[] {
+  const report: Report = {
+    fromBundleVersion: from?.version ?? null,
+    toBundleVersion: to.version,
+    fromBundleChecksum: from?.checksum ?? null,
+    toBundleChecksum: to.checksum,
+    source: to.source ?? 'AUTOMATIC',
+    action,
+    success: outcome === 'done',
+    skipped: action === 'SKIP',
+    ongoingAction: outcome === 'ongoing',
+    error: typeof outcome === 'object' ? outcome.error : null,
+    time: now.toISOString(),
+  };
+  const earlier = (bundle?.reports ?? []).filter(
+    (each) => !each.ongoingAction || each.toBundleChecksum !== to.checksum,
+  );
+  return [report, ...closed(earlier)].slice(0, KEPT);
+}
+
+/** For when the version that was under way is no longer the one in the ConfigMap. */
+export function closed(reports: Report[]): Report[] {
+  const error = 'Another version took its place before it was applied.';
+  return reports.map((each) => (each.ongoingAction ? { ...each, ongoingAction: false, error } : each));
+}

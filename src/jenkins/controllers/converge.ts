@@ -1,0 +1,121 @@
+import { configMaps, pods, secrets, services, statefulSets, volumeClaims } from '../../kube/builtin.ts';
+import type { Cache } from '../../kube/cache.ts';
+import { unless } from '../../kube/client.ts';
+import { digestOf } from '../../kube/digest.ts';
+import { type Draft, type KubeObject, ownedBy, type Resource } from '../../kube/objects.ts';
+import { hasStatus } from '../../kube/transport.ts';
+import { type Controller, controllers } from '../kinds/controller.ts';
+import { claimNameOf, workloadOf } from './blueprint.ts';
+import { blueprintName } from './blueprints.ts';
+import { stagedOf } from './bundle/offer.ts';
+import { type Health, podDigestOf } from './health.ts';
+import { podOf, type Seen } from './observe.ts';
+import { otherUserOf } from './volume.ts';
+import { generateCredentials } from './workload/credentials.ts';
+import { filesConfigMap } from './workload/files.ts';
+import { CONTROLLER_LABEL, controllerLabels, filesName } from './workload/layout.ts';
+import { service, statefulSet, volumeClaim } from './workload/objects.ts';
+import type { Workload } from './workload/workload.ts';
+import type { World } from './world.ts';
+
+const RENDERED = 'instar.dev/rendered';
+
+class NameTaken extends Error {}
+
+/** Makes the Controller's objects what its saved status says. Resolves to what is in the way, if anything is. */
+export async function converge(world: World, seen: Seen): Promise<Health | undefined> {
+  try {
+    return await render(world, seen);
+  } catch (error) {
+    if (error instanceof NameTaken) return { phase: 'Pending', reason: 'NameTaken', message: error.message };
+    // A quota, an admission policy or a storage class that cannot grow.
+    if (!hasStatus(error, 400, 403, 422)) throw error;
+    const phase = seen.pod ? seen.health.phase : 'Pending';
+    return { phase, reason: 'Refused', message: `Kubernetes refuses the workload: ${error.message}` };
+  }
+}
+
+async function render(world: World, seen: Seen): Promise<Health | undefined> {
+  const { controller, applied } = seen;
+  const { metadata, spec, status = {} } = controller;
+  if (!applied || !status.applied) return undefined;
+  const running = workloadOf(controller, applied, status.applied, world.downloadURL());
+  const staged = stagedOf(seen);
+  const next = staged ? workloadOf(controller, staged.blueprint, staged.ref, world.downloadURL()) : running;
+  const put = putter(world, controller);
+
+  if (next.credentials.generated) await ensureAdminSecret(world, controller, next);
+  const waitsFor = spec.powerState === 'Stopped' ? undefined : await otherUserOf(world, controller, next.claimName);
+  // A pod that outlives the template keeps reading the files that it was made with.
+  if (next.podDigest !== running.podDigest)
+    await put(configMaps, world.fleet.configMaps.metadata, filesConfigMap(running));
+  await put(configMaps, world.fleet.configMaps.metadata, filesConfigMap(next));
+  await put(services, world.services, service(next));
+  const replicas = spec.powerState === 'Stopped' || waitsFor ? 0 : 1;
+  const scaledByHand = world.statefulSets.get(metadata)?.spec?.replicas !== replicas;
+  await put(statefulSets, world.statefulSets, statefulSet(next, replicas) as never, scaledByHand);
+  await deleteRetiredPod(world, controller);
+  if (!spec.persistence?.existingClaim && next.claimName === claimNameOf(controller)) {
+    await put(volumeClaims, world.claims, volumeClaim(next, { size: '20Gi', ...spec.persistence }));
+  }
+  return waitsFor ? { phase: 'Pending', reason: 'VolumeInUse', message: waitsFor } : undefined;
+}
+
+/** Applies an object when its rendering has changed, and never over one that belongs to something else. */
+function putter({ client }: World, controller: Controller) {
+  return async <T extends KubeObject>(resource: Resource<T>, cache: Cache<T>, draft: Draft<T>, force = false) => {
+    const { name = '', namespace } = draft.metadata;
+    const rendered = digestOf([draft, controller.metadata.uid]);
+    const cached = cache.get({ name, namespace });
+    if (cached?.metadata.annotations?.[RENDERED] === rendered && !force) return;
+    // The volume outlives the Controller, and the next one of this name takes it over.
+    const kept = resource.kind === volumeClaims.kind;
+    const found =
+      cached ?? (resource.kind === configMaps.kind ? undefined : await client.get(resource, { name, namespace }));
+    if (found && found.metadata.labels?.[CONTROLLER_LABEL] !== controller.metadata.name) {
+      if (kept) return;
+      throw new NameTaken(`${resource.kind} ${name} belongs to something else. Remove it, or rename the Controller.`);
+    }
+    const ownerReferences = kept ? undefined : [ownedBy(controllers, controller)];
+    const metadata = { ...draft.metadata, annotations: { [RENDERED]: rendered }, ownerReferences };
+    await client.apply(resource, { ...draft, metadata });
+  };
+}
+
+/** Like the volume that stores this user, the Secret is not owned: a Controller that is made again still gets in. */
+async function ensureAdminSecret(world: World, controller: Controller, workload: Workload): Promise<void> {
+  const memory = world.memoryOf(controller);
+  const ref = { name: workload.credentials.secretName, namespace: workload.namespace };
+  if (memory.adminSecret === ref.name) return;
+  if (!(await world.client.get(secrets, ref))) {
+    const metadata = { ...ref, labels: controllerLabels(workload.name) };
+    await world.client.create(secrets, { metadata, stringData: generateCredentials() }).catch(unless(409));
+  }
+  memory.adminSecret = ref.name;
+}
+
+/** Only once the StatefulSet has seen its template, or it would make the same pod again. */
+async function deleteRetiredPod(world: World, controller: Controller): Promise<void> {
+  const pod = podOf(world, controller);
+  const set = world.statefulSets.get(controller.metadata);
+  if (!pod || pod.metadata.uid !== controller.status?.retiredPod || pod.metadata.deletionTimestamp) return;
+  if (set?.status?.observedGeneration === set?.metadata.generation) await world.client.delete(pods, pod.metadata);
+}
+
+/** Deletes the blueprints and files that nothing names any more. */
+export async function prune(world: World, controller: Controller): Promise<void> {
+  const { desired, applied, lastGood, failed, release, bundle } = controller.status ?? {};
+  const offer = bundle?.available?.blueprint;
+  const refs = [desired, applied, lastGood, failed, release?.from, release?.to, offer].filter((ref) => !!ref);
+  const mounted = [applied?.pod, offer?.pod, podDigestOf(podOf(world, controller))].filter(
+    (digest) => digest !== undefined,
+  );
+  const named = new Set([
+    ...refs.map((ref) => blueprintName(controller, ref)),
+    ...mounted.map((podDigest) => filesName({ name: controller.metadata.name, podDigest })),
+  ]);
+  for (const { metadata } of world.ownedConfigMaps(controller.metadata.uid)) {
+    if (metadata.labels?.[CONTROLLER_LABEL] && !named.has(metadata.name))
+      await world.client.delete(configMaps, metadata);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Why } from '../../rollout/target.ts';
+import type { ControllerStatus } from '../kinds/controller.ts';
+import type { BlueprintRef } from '../kinds/release.ts';
+import { reported } from './bundle/reports.ts';
+import { draw } from './desire.ts';
+import { dueOf } from './due.ts';
+import { HALTS } from './halts.ts';
+import { hasStarted, isReady, podDigestOf } from './health.ts';
+import type { Seen } from './observe.ts';
+import type { World } from './world.ts';
+
+/** Works out what is due. A controller that is not up takes it at once; any other waits for a release. */
+export async function settle(
+  world: World,
+  seen: Seen,
+  status: ControllerStatus,
+  desired: BlueprintRef,
+  releasing: boolean,
+): Promise<{ status: ControllerStatus; held?: Why }> {
+  const { controller, health, pod, now } = seen;
+  const { applied, failed, lastGood } = status;
+  if (!applied) {
+    const first =
+      desired.bundle && ({ from: undefined, to: desired.bundle, action: 'CREATE', outcome: 'done' } as const);
+    return { status: { ...status, applied: desired, bundle: first && { reports: reported(undefined, first, now) } } };
+  }
+
+  const down = health.phase === 'Failed' || health.phase === 'Stopped' || (!lastGood && !(pod && isReady(pod)));
+  const policy = world.fleet.defaults.get('default')?.spec.upgradePolicy ?? 'auto';
+  const halts = world.halts.get({ namespace: world.fleet.namespace, name: HALTS })?.data ?? {};
+  const { due, held } = dueOf({ desired, applied, failed, policy, halts, down });
+  if (releasing) return { status, held };
+  if (desired.digest === applied.digest) {
+    return { status: { ...status, applied: desired, failed: health.phase === 'Connected' ? undefined : failed } };
+  }
+  // Another profile may offer the very same revision.
+  const origin = desired.revision === applied.revision ? desired : applied;
+  const renamed = { ...applied, profile: origin.profile, selection: origin.selection };
+  if (!due || !down) return { status: { ...status, applied: renamed, due }, held };
+
+  const onHeld =
+    due.revision !== desired.revision && seen.applied && (await draw(world, seen, status, seen.applied.revision));
+  if (onHeld && 'reason' in onHeld) return { status, held: onHeld };
+  const taken = onHeld ? await world.blueprints.save(controller, onHeld, applied) : desired;
+  return { status: { ...status, applied: taken, retiredPod: pod?.metadata.uid ?? status.retiredPod }, held };
+}
+
+/** A pod that was made from an outdated template, and that there is no reason to spare. */
+export function isStale(world: World, { controller, health, pod }: Seen, status: ControllerStatus): boolean {
+  const set = world.statefulSets.get(controller.metadata);
+  if (!pod || set?.status?.observedGeneration !== set?.metadata.generation) return false;
+  const replacing = status.release?.state === 'Replacing' || status.release?.state === 'RollingBack';
+  const offer = status.bundle?.available;
+  const expected = [status.applied?.pod, replacing || offer?.state === 'Failed' ? undefined : offer?.blueprint?.pod];
+  if (!expected.includes(podDigestOf(pod))) return replacing || !isReady(pod);
+  // Its plugins may be on offer somewhere else by now.
+  const outdated = pod.metadata.labels?.['controller-revision-hash'] !== set?.status?.updateRevision;
+  return outdated && health.phase === 'Failed' && !hasStarted(pod);
+}

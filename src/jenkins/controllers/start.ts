@@ -1,0 +1,58 @@
+import type { Cache } from '../../kube/cache.ts';
+import { type KubeObject, keyOf } from '../../kube/objects.ts';
+import type { Runtime } from '../../kube/runtime.ts';
+import { isOver } from '../kinds/release.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { reconcile } from './reconcile.ts';
+import { CONTROLLER_LABEL } from './workload/layout.ts';
+import { watchWorld } from './world.ts';
+
+/** Most of a pass is spent waiting for Jenkins, and one that hangs must not hold up the others. */
+const WORKERS = 32;
+
+export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginSource, upstreamURL: string): void {
+  const world = watchWorld(runtime, fleet, source, upstreamURL);
+  const queue = runtime.queue(
+    'controller',
+    async (key) => {
+      const controller = fleet.controllers.get(key);
+      if (controller && !controller.metadata.deletionTimestamp) return reconcile(world, controller);
+    },
+    WORKERS,
+  );
+  const add = ({ metadata }: KubeObject) => queue.add(keyOf(metadata));
+  fleet.controllers.onChange(add);
+
+  const addOwner = ({ metadata: { namespace, labels } }: KubeObject) => {
+    const name = labels?.[CONTROLLER_LABEL];
+    if (name) queue.add(keyOf({ namespace, name }));
+  };
+  for (const cache of [world.pods, world.statefulSets, world.services, world.claims]) cache.onChange(addOwner);
+
+  const usersOf = fleet.controllers.index(({ metadata, spec }) => [
+    spec.bundleRef && `${metadata.namespace}/${spec.bundleRef.name}`,
+  ]);
+  fleet.configMaps.metadata.onChange((configMap, { next }) => {
+    usersOf(keyOf(configMap.metadata)).forEach(add);
+    if (!next) addOwner(configMap);
+  });
+
+  const claimedBy = fleet.controllers.index(({ status }) => [
+    status?.release && !isOver(status.release) ? status.release.operation : undefined,
+  ]);
+  fleet.operations.onChange(({ metadata, spec }, { next }) => {
+    if (!next || spec.cancel) claimedBy(keyOf(metadata)).forEach(add);
+  });
+
+  /** Looks at every controller when this part of an object changes. */
+  function dependOn<T extends KubeObject>(cache: Cache<T>, part: (object: T) => unknown): void {
+    cache.onChange((_, { next, previous }) => {
+      if (!next || !previous || part(next) !== part(previous)) fleet.controllers.list().forEach(add);
+    });
+  }
+  dependOn(fleet.profiles, ({ metadata, status }) => `${metadata.generation} ${status?.revision}`);
+  dependOn(fleet.defaults, ({ metadata }) => metadata.generation);
+  dependOn(fleet.updateCenters, ({ status }) => status?.url);
+  dependOn(world.halts, ({ metadata }) => metadata.resourceVersion);
+}

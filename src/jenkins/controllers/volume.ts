@@ -1,0 +1,42 @@
+import { type Pod, pods, volumeClaims } from '../../kube/builtin.ts';
+import { pathOf } from '../../kube/objects.ts';
+import type { Controller } from '../kinds/controller.ts';
+import { claimNameOf } from './blueprint.ts';
+import { MANAGED_BY_LABEL } from './workload/layout.ts';
+import type { World } from './world.ts';
+
+const mounts = (spec: Pod['spec'], claim: string): boolean =>
+  !!spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim);
+
+/** Two Jenkins on one home corrupt it, and ReadWriteOnce lets them share a node. Says who is in the way, if anyone. */
+export async function otherUserOf(world: World, controller: Controller, claim: string): Promise<string | undefined> {
+  const { namespace, name, creationTimestamp } = controller.metadata;
+  const holds = ({ metadata }: Controller): boolean => {
+    const spec = world.statefulSets.get(metadata)?.spec;
+    return mounts(spec?.template.spec, claim) && spec?.replicas !== 0;
+  };
+  if (holds(controller)) return undefined;
+
+  const precedes = ({ metadata, spec }: Controller): boolean =>
+    spec.powerState !== 'Stopped' && `${metadata.creationTimestamp}${metadata.name}` < `${creationTimestamp}${name}`;
+  const rival = world
+    .sharingClaim(`${namespace}/${claim}`)
+    .find((other) => other.metadata.name !== name && (holds(other) || precedes(other)));
+  if (rival) return `Controller ${rival.metadata.name} uses the claim ${claim}. Stop it, or choose another claim.`;
+
+  const ref = { namespace, name: claim };
+  const ownClaim = !controller.spec.persistence?.existingClaim && claim === claimNameOf(controller);
+  if (!(await world.client.get(volumeClaims, ref))) {
+    return ownClaim ? undefined : `The claim ${claim} does not exist. Create it, or correct persistence.existingClaim.`;
+  }
+  // Our own pods are many and mount their own claims, so they are searched only for someone else's.
+  const query = { labelSelector: ownClaim ? `${MANAGED_BY_LABEL}!=instar` : undefined };
+  const { items } = await world.client.request<{ items: Pod[] }>({
+    method: 'GET',
+    path: pathOf(pods, { namespace }),
+    query,
+  });
+  const live = ({ status }: Pod) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed';
+  const user = items.find((pod) => live(pod) && mounts(pod.spec, claim));
+  return user && `Pod ${user.metadata.name} mounts the claim ${claim}. Jenkins starts once that pod is gone.`;
+}
