@@ -24,6 +24,26 @@ notifications:
   # What notifications call this installation, such as the cluster's name.
   source: instar
 
+bios:
+  # false removes the BIOS half and its permissions.
+  enabled: true
+  # Install the Server, BMC and BMCSecret CRDs, unless metal-operator's are there.
+  inventoryCRDs: true
+  tls:
+    # PEM certificates of the authorities behind your BMCs and image server, trusted beside the public ones.
+    ca: ""
+    insecureSkipVerify: false
+  # The longest pause between two looks at a BMC during a maintenance.
+  pollSeconds: 10
+  timeoutSeconds:
+    drain: 1800
+    flash: 7200
+    # After this, a host that ignores the request to shut down is powered off.
+    shutdown: 600
+    boot: 1800
+    # How long a BMC may stay out of reach.
+    outage: 1800
+
 ingress:
   enabled: false
   className: ""

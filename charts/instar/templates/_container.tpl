@@ -13,6 +13,7 @@ env:
   - { name: INSTAR_NAMESPACE, value: {{ .Release.Namespace | quote }} }
   - { name: INSTAR_LOG_LEVEL, value: {{ .Values.logLevel | quote }} }
   - { name: INSTAR_JENKINS, value: {{ .Values.jenkins.enabled | quote }} }
+  - { name: INSTAR_BIOS, value: {{ .Values.bios.enabled | quote }} }
   - { name: INSTAR_UPSTREAM_URL, value: {{ .Values.jenkins.upstreamURL | default "" | quote }} }
   {{- with .Values.extraEnv }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end }}

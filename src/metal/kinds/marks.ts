@@ -1,0 +1,25 @@
+export const group = { apiVersion: 'metal.ironcore.dev/v1alpha1', scope: 'Cluster' } as const;
+
+/** With the value "true", on a ServerClaim or an unclaimed Server, it allows one maintenance. */
+export const APPROVED_LABEL = 'metal.ironcore.dev/maintenance-approved';
+/** Tells the owner of a ServerClaim that an approval is awaited. */
+export const NEEDED_LABEL = 'metal.ironcore.dev/maintenance-needed';
+/** A Server's wave, a whole number. Lower waves go first. */
+export const WAVE_LABEL = 'instar.dev/rollout-wave';
+
+/** `retry` or `ignore` on a BIOSVersion or a set; `park` or `unpark` on a Server. */
+export const OPERATION_ANNOTATION = 'metal.ironcore.dev/operation';
+export const PARKED_ANNOTATION = 'metal.ironcore.dev/parked';
+/** Names the BIOSVersion that has claimed a Server, cordoned a Node, or asked a ServerClaim for approval. */
+export const HOLDER_ANNOTATION = 'instar.dev/bios-version';
+/** Names a BIOSVersion's set. It outlasts the owner reference, so that orphans do not all start at once. */
+export const SET_ANNOTATION = 'instar.dev/bios-version-set';
+/** With the value "true", on a BMC or on a Server with an inline `bmc`, its certificate is not verified. */
+export const INSECURE_ANNOTATION = 'instar.dev/insecure-skip-tls-verify';
+
+/** On a set, a BIOSVersion and a Server, only while a flash is under way. */
+export const FINALIZER = 'instar.dev/bios-flash';
+
+/** Merge patches by which a person states intent. */
+export const approvalPatch = { metadata: { labels: { [APPROVED_LABEL]: 'true' } } };
+export const retryPatch = { metadata: { annotations: { [OPERATION_ANNOTATION]: 'retry' } } };
