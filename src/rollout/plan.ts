@@ -80,7 +80,7 @@ function planFrom(rollout: Rollout, progress: Progress): Plan {
 }
 
 function failureOf({ targets, execution: { maxFailures = 0 } }: Rollout, progress: Progress): Why | undefined {
-  const failed = targets.filter(({ state }) => state === 'failed');
+  const failed = targets.filter(({ state, doomed }) => state === 'failed' || doomed);
   if (failed.length > 0 && progress.canariesLeft > 0) {
     return { reason: 'CanaryFailed', message: `A canary failed, so no other target starts: ${some(failed)}.` };
   }

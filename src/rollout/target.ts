@@ -18,6 +18,8 @@ export interface Located {
 export interface Target extends Located {
   state: TargetState;
   wave?: number;
+  /** A running target that is known to have failed and is being put back: it is a failure, and keeps its slot. */
+  doomed?: boolean;
   /** When it succeeded; a soak counts from here. */
   finishedAt?: Date;
   /** False fails a succeeded target that is soaking, and keeps a failed one counted as down in its domain. */

@@ -36,6 +36,8 @@ test.each([
   [{ canary: 5 }, [done(0), 'skipped'], 'succeeded', 'Finished'],
   [{ maxFailures: 1 }, [done(0), 'failed'], 'succeeded', 'Finished'],
   [{}, ['failed', 'running', 'pending'], 'halting', 'TooManyFailures'],
+  [{ maxParallel: 2 }, [{ state: 'running', doomed: true }, 'pending'], 'halting', 'TooManyFailures'],
+  [{ maxFailures: 1 }, [{ state: 'running', doomed: true }], 'running', 'Progressing'],
   [{ failurePolicy: 'FailFast' }, ['failed', 'running'], 'failed', 'TooManyFailures'],
   [{ failurePolicy: 'FailAtEnd' }, ['failed', 'pending'], 'running', 'Progressing'],
   [{ failurePolicy: 'FailAtEnd' }, ['failed', done(0)], 'failed', 'TooManyFailures'],

@@ -26,8 +26,27 @@ spec:
         status: {}
       additionalPrinterColumns:
         - type: string
-          name: Ready
-          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          name: Verb
+          jsonPath: .spec.action.verb
+        - type: string
+          name: Phase
+          jsonPath: .status.phase
+        - type: integer
+          name: Targets
+          jsonPath: .status.summary.total
+        - type: integer
+          name: Succeeded
+          jsonPath: .status.summary.succeeded
+        - type: integer
+          name: Failed
+          jsonPath: .status.summary.failed
+        - type: integer
+          name: Skipped
+          jsonPath: .status.summary.skipped
+        - type: string
+          name: By
+          jsonPath: .status.startedBy
+          priority: 1
         - type: string
           name: Message
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -48,6 +67,201 @@ spec:
             spec:
               type: object
               properties:
+                action:
+                  type: object
+                  properties:
+                    verb:
+                      type: string
+                      enum:
+                        - upgrade
+                        - restart
+                        - reprovision
+                      description: "upgrade: roll Connected controllers to their profile's revision. restart: replace their pods as they are. reprovision: replace their pods on the current revision, even if they have failed."
+                    upgrade:
+                      description: Where the targets go.
+                      type: object
+                      properties:
+                        targetVersion:
+                          description: 'Moves every target to this version or line; "" and "lts" are the baseline. Absent: no move.'
+                          type: string
+                          maxLength: 64
+                        allowDowngrade:
+                          description: Lets a target go to an older core.
+                          type: boolean
+                  required:
+                    - verb
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: This cannot be changed. Cancel the operation and create another.
+                    - rule: self.verb == 'upgrade' || !has(self.upgrade) || !has(self.upgrade.targetVersion)
+                      message: Only the verb upgrade takes a targetVersion.
+                  description: What to do.
+                targets:
+                  type: object
+                  properties:
+                    names:
+                      description: Controllers, each as name or namespace/name.
+                      minItems: 1
+                      maxItems: 5000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 127
+                        pattern: ^([a-z0-9-]{1,63}\/)?[a-z0-9-]{1,63}$
+                    selector:
+                      description: Controllers by label. An empty selector takes all within reach.
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all have these values.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 317
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                                description: The label.
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label is tested.
+                              values:
+                                description: The values for In and NotIn.
+                                maxItems: 5000
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 317
+                            required:
+                              - key
+                              - operator
+                    namespaces:
+                      description: Where to look. By default the operation's own namespace or, from the operator's, everywhere.
+                      minItems: 1
+                      maxItems: 5000
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 63
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: This cannot be changed. Cancel the operation and create another.
+                    - rule: has(self.names) != has(self.selector)
+                      message: Give either names or a selector.
+                  description: To which controllers. They are fixed when the operation starts.
+                execution:
+                  type: object
+                  properties:
+                    maxParallel:
+                      minimum: 1
+                      pattern: ^(100|[1-9][0-9]?)%$
+                      x-kubernetes-int-or-string: true
+                      description: "How many targets may be in progress at once: a count, or a percentage of all targets, rounded down but at least one. Default: 1, or 10% for automatic operations."
+                    order:
+                      type: string
+                      enum:
+                        - rolloutWave
+                        - name
+                      description: "rolloutWave (the default): a wave ends before the next begins. name: one wave, in order of name."
+                    canary:
+                      type: integer
+                      minimum: 0
+                      maximum: 100000
+                      description: "This many targets go first, alone, and any failure among them halts. Default: 0, or 1 for BIOS."
+                    soakSeconds:
+                      type: integer
+                      minimum: 0
+                      maximum: 2592000
+                      description: "How long the finished canaries, and each finished wave, must stay healthy. Default: 0."
+                    failurePolicy:
+                      type: string
+                      enum:
+                        - FailTidy
+                        - FailFast
+                        - FailAtEnd
+                      description: "FailTidy (the default): start no more and let the rest finish. FailFast: end at once, though what cannot be interrupted safely runs on. FailAtEnd: try every target."
+                    maxFailures:
+                      type: integer
+                      minimum: 0
+                      maximum: 100000
+                      description: "Failures tolerated before failurePolicy applies. Default: 0."
+                    spread:
+                      type: object
+                      properties:
+                        topologyKey:
+                          type: string
+                          minLength: 1
+                          maxLength: 317
+                          description: The label that names a target's rack or zone. Targets without it share one domain.
+                        maxPerDomain:
+                          type: integer
+                          minimum: 1
+                          maximum: 100000
+                          description: How many targets of one domain may be down at once.
+                      required:
+                        - topologyKey
+                        - maxPerDomain
+                      description: Limits how many targets are down per rack or zone, whichever rollout took them.
+                    windows:
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          cron:
+                            type: string
+                            maxLength: 100
+                            description: When the window opens, as a five-field cron line such as "0 22 * * SAT".
+                          duration:
+                            type: string
+                            maxLength: 20
+                            description: How long it stays open, in elapsed time, such as "4h" or "1h30m".
+                          timeZone:
+                            type: string
+                            maxLength: 64
+                            description: "The IANA time zone of the cron line. Default: UTC."
+                        required:
+                          - cron
+                          - duration
+                        description: A recurring period in which targets may start.
+                      description: "Targets start only inside one of these. Default: at any time."
+                    freezes:
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          from:
+                            type: string
+                            maxLength: 40
+                            format: date-time
+                            description: When the freeze begins, such as 2026-12-20T00:00:00Z.
+                          until:
+                            type: string
+                            maxLength: 40
+                            format: date-time
+                            description: When the freeze ends.
+                        required:
+                          - from
+                          - until
+                        description: A period in which no target starts.
+                      description: No target starts during any of these, even inside a window.
+                  description: "The pace of a rollout: how many targets at once, in what order, when, and what a failure does."
+                suspend:
+                  description: While true, no further target starts.
+                  type: boolean
                 cancel:
                   description: Ends the operation for good.
                   type: boolean
@@ -55,6 +269,22 @@ spec:
                   description: Your own user name, as `kubectl auth whoami` shows it.
                   type: string
                   maxLength: 512
+                targetTimeoutSeconds:
+                  description: How long one target may take, its drain included. The default is the target's drain time plus 1800.
+                  type: integer
+                  minimum: 1
+                  maximum: 1209600
+                ttlSecondsAfterFinished:
+                  description: Deletes the operation this long after it ends. By default it stays.
+                  type: integer
+                  minimum: 0
+                  maximum: 315360000
+              required:
+                - action
+                - targets
+              x-kubernetes-validations:
+                - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)"
+                  message: A cancelled operation stays cancelled. Create another.
             status:
               type: object
               properties:
@@ -97,5 +327,129 @@ spec:
                       - status
                       - reason
                       - message
+                phase:
+                  description: Where the operation stands.
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Suspended
+                    - Succeeded
+                    - Failed
+                    - Canceled
+                reason:
+                  description: The Ready condition's reason.
+                  type: string
+                startedBy:
+                  description: spec.requestedBy at the start, or "instar" for an automatic operation.
+                  type: string
+                automatic:
+                  description: Whether the operator filed it.
+                  type: boolean
+                startedAt:
+                  description: When the targets and their revisions were fixed.
+                  type: string
+                  format: date-time
+                finishedAt:
+                  description: When it ended.
+                  type: string
+                  format: date-time
+                summary:
+                  description: How many targets are in each state.
+                  type: object
+                  properties:
+                    total:
+                      type: integer
+                      description: All targets.
+                    pending:
+                      type: integer
+                      description: Those yet to start.
+                    dispatched:
+                      type: integer
+                      description: Those in progress.
+                    succeeded:
+                      type: integer
+                      description: Those that were rolled, or had nothing to roll.
+                    failed:
+                      type: integer
+                      description: Those that failed, or failed a check.
+                    skipped:
+                      type: integer
+                      description: Those that were left as they were.
+                  required:
+                    - total
+                    - pending
+                    - dispatched
+                    - succeeded
+                    - failed
+                    - skipped
+                revisions:
+                  description: The revisions that it lets out.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      digest:
+                        type: string
+                        description: Its digest.
+                      core:
+                        type: string
+                        description: Its Jenkins version.
+                      profile:
+                        description: The profile that offered it; absent for the baseline.
+                        type: string
+                    required:
+                      - digest
+                      - core
+                changes:
+                  description: What an automatic operation records as halted if it fails.
+                  type: array
+                  items:
+                    type: string
+                targets:
+                  description: A report, which lags by a few seconds when it is large.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      namespace:
+                        type: string
+                        description: The Controller's namespace.
+                      name:
+                        type: string
+                        description: Its name.
+                      wave:
+                        type: integer
+                        description: Its wave.
+                      state:
+                        type: string
+                        enum:
+                          - Pending
+                          - Dispatched
+                          - Succeeded
+                          - Failed
+                          - Skipped
+                        description: Where it stands.
+                      reason:
+                        description: Why it waits, what is being done to it, or why it ended as it did.
+                        type: string
+                      message:
+                        description: The same for people, on at most 100 targets, failures first.
+                        type: string
+                      revisionIndex:
+                        description: The entry of status.revisions that it is to run.
+                        type: integer
+                      finishedAt:
+                        description: When it came back from its restart.
+                        type: string
+                        format: date-time
+                      excused:
+                        description: "Its failure stops no other target: it was turned down untouched, or failed on its own edit."
+                        type: boolean
+                    required:
+                      - namespace
+                      - name
+                      - wave
+                      - state
           required:
             - spec

@@ -1,8 +1,144 @@
 import { z } from 'zod';
 import { commonStatus } from '../../kube/conditions.ts';
-import { defineKind, readyColumns } from '../../kube/kind.ts';
+import { defineKind, readyColumns, rules } from '../../kube/kind.ts';
 import type { ObjectOf } from '../../kube/objects.ts';
-import { group } from './common.ts';
+import { selectorSchema } from '../../kube/selector.ts';
+import { executionSchema } from '../../rollout/execution.ts';
+import { group, time } from './common.ts';
+
+export const MAX_TARGETS = 5000;
+
+/** On the operations that the operator files itself. It means nothing outside the operator's namespace. */
+export const AUTOMATIC_LABEL = 'instar.dev/automatic';
+
+const fixed = { rule: 'self == oldSelf', message: 'This cannot be changed. Cancel the operation and create another.' };
+
+const action = z
+  .object({
+    verb: z
+      .enum(['upgrade', 'restart', 'reprovision'])
+      .describe(
+        "upgrade: roll Connected controllers to their profile's revision. restart: replace their pods as they are. " +
+          'reprovision: replace their pods on the current revision, even if they have failed.',
+      ),
+    upgrade: z
+      .object({
+        targetVersion: z
+          .string()
+          .max(64)
+          .optional()
+          .describe('Moves every target to this version or line; "" and "lts" are the baseline. Absent: no move.'),
+        allowDowngrade: z.boolean().optional().describe('Lets a target go to an older core.'),
+      })
+      .optional()
+      .describe('Where the targets go.'),
+  })
+  .meta(
+    rules(fixed, {
+      rule: "self.verb == 'upgrade' || !has(self.upgrade) || !has(self.upgrade.targetVersion)",
+      message: 'Only the verb upgrade takes a targetVersion.',
+    }),
+  );
+
+const targets = z
+  .object({
+    names: z
+      .array(
+        z
+          .string()
+          .max(127)
+          .regex(/^([a-z0-9-]{1,63}\/)?[a-z0-9-]{1,63}$/),
+      )
+      .min(1)
+      .max(MAX_TARGETS)
+      .optional()
+      .describe('Controllers, each as name or namespace/name.'),
+    selector: selectorSchema.optional().describe('Controllers by label. An empty selector takes all within reach.'),
+    namespaces: z
+      .array(z.string().max(63))
+      .min(1)
+      .max(MAX_TARGETS)
+      .optional()
+      .describe("Where to look. By default the operation's own namespace or, from the operator's, everywhere."),
+  })
+  .meta(rules(fixed, { rule: 'has(self.names) != has(self.selector)', message: 'Give either names or a selector.' }));
+
+const spec = z
+  .object({
+    action: action.describe('What to do.'),
+    targets: targets.describe('To which controllers. They are fixed when the operation starts.'),
+    execution: executionSchema.optional(),
+    suspend: z.boolean().optional().describe('While true, no further target starts.'),
+    cancel: z.boolean().optional().describe('Ends the operation for good.'),
+    requestedBy: z.string().max(512).optional().describe('Your own user name, as `kubectl auth whoami` shows it.'),
+    targetTimeoutSeconds: z
+      .int()
+      .min(1)
+      .max(1_209_600)
+      .optional()
+      .describe("How long one target may take, its drain included. The default is the target's drain time plus 1800."),
+    ttlSecondsAfterFinished: z
+      .int()
+      .min(0)
+      .max(315_360_000)
+      .optional()
+      .describe('Deletes the operation this long after it ends. By default it stays.'),
+  })
+  .meta(
+    rules({
+      rule: '!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)',
+      message: 'A cancelled operation stays cancelled. Create another.',
+    }),
+  );
+
+export const targetSchema = z.object({
+  namespace: z.string().describe("The Controller's namespace."),
+  name: z.string().describe('Its name.'),
+  wave: z.int().describe('Its wave.'),
+  state: z.enum(['Pending', 'Dispatched', 'Succeeded', 'Failed', 'Skipped']).describe('Where it stands.'),
+  reason: z.string().optional().describe('Why it waits, what is being done to it, or why it ended as it did.'),
+  message: z.string().optional().describe('The same for people, on at most 100 targets, failures first.'),
+  revisionIndex: z.int().optional().describe('The entry of status.revisions that it is to run.'),
+  finishedAt: time.optional().describe('When it came back from its restart.'),
+  excused: z
+    .boolean()
+    .optional()
+    .describe('Its failure stops no other target: it was turned down untouched, or failed on its own edit.'),
+});
+
+const fixedRevisionSchema = z.object({
+  digest: z.string().describe('Its digest.'),
+  core: z.string().describe('Its Jenkins version.'),
+  profile: z.string().optional().describe('The profile that offered it; absent for the baseline.'),
+});
+
+const count = (description: string) => z.int().describe(description);
+
+export const summarySchema = z.object({
+  total: count('All targets.'),
+  pending: count('Those yet to start.'),
+  dispatched: count('Those in progress.'),
+  succeeded: count('Those that were rolled, or had nothing to roll.'),
+  failed: count('Those that failed, or failed a check.'),
+  skipped: count('Those that were left as they were.'),
+});
+
+const status = z.object({
+  ...commonStatus,
+  phase: z
+    .enum(['Pending', 'Running', 'Suspended', 'Succeeded', 'Failed', 'Canceled'])
+    .optional()
+    .describe('Where the operation stands.'),
+  reason: z.string().optional().describe("The Ready condition's reason."),
+  startedBy: z.string().optional().describe('spec.requestedBy at the start, or "instar" for an automatic operation.'),
+  automatic: z.boolean().optional().describe('Whether the operator filed it.'),
+  startedAt: time.optional().describe('When the targets and their revisions were fixed.'),
+  finishedAt: time.optional().describe('When it ended.'),
+  summary: summarySchema.optional().describe('How many targets are in each state.'),
+  revisions: z.array(fixedRevisionSchema).optional().describe('The revisions that it lets out.'),
+  changes: z.array(z.string()).optional().describe('What an automatic operation records as halted if it fails.'),
+  targets: z.array(targetSchema).optional().describe('A report, which lags by a few seconds when it is large.'),
+});
 
 export const operations = defineKind({
   ...group,
@@ -11,12 +147,24 @@ export const operations = defineKind({
   shortNames: ['brood'],
   scope: 'Namespaced',
   description: 'Upgrades or restarts a set of controllers, within a budget.',
-  spec: z.object({
-    cancel: z.boolean().optional().describe('Ends the operation for good.'),
-    requestedBy: z.string().max(512).optional().describe('Your own user name, as `kubectl auth whoami` shows it.'),
-  }),
-  status: z.object(commonStatus),
-  columns: readyColumns,
+  spec,
+  status,
+  columns: [
+    { name: 'Verb', jsonPath: '.spec.action.verb' },
+    { name: 'Phase', jsonPath: '.status.phase' },
+    { name: 'Targets', jsonPath: '.status.summary.total', type: 'integer' },
+    { name: 'Succeeded', jsonPath: '.status.summary.succeeded', type: 'integer' },
+    { name: 'Failed', jsonPath: '.status.summary.failed', type: 'integer' },
+    { name: 'Skipped', jsonPath: '.status.summary.skipped', type: 'integer' },
+    { name: 'By', jsonPath: '.status.startedBy', priority: 1 },
+    ...readyColumns.slice(1),
+  ],
 });
 
 export type Operation = ObjectOf<typeof operations>;
+export type OperationSpec = z.infer<typeof spec>;
+export type OperationStatus = z.infer<typeof status>;
+export type TargetReport = z.infer<typeof targetSchema>;
+export type FixedRevision = z.infer<typeof fixedRevisionSchema>;
+
+export const isFinished = ({ status }: Pick<Operation, 'status'>): boolean => status?.finishedAt !== undefined;

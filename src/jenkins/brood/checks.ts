@@ -1,0 +1,143 @@
+import { conditionOf } from '../../kube/conditions.ts';
+import { haltKey } from '../controllers/halts.ts';
+import type { FixedRevision } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
+import { type PinConflict, pinConflicts } from '../plugins/pins.ts';
+import { isOlder } from '../plugins/version.ts';
+import type { Revision } from '../profiles/revision.ts';
+import { type Hold, holdsOf } from './claims.ts';
+import { needsMove, type Offer, offersOf, selectionAfter } from './offers.ts';
+import { skipped, turnedDown, type Verdict, waits } from './report.ts';
+import { isAutomatic, type Request, type Sources } from './sources.ts';
+
+/** The checks that a target passes before it is claimed, on the fleet as it is now. No verdict means "go ahead". */
+export class Checks {
+  readonly #request: Request;
+  readonly #sources: Sources;
+  readonly #offers: ReturnType<typeof offersOf>;
+  readonly #servable = new Map<string | undefined, Verdict | undefined>();
+  readonly automatic: boolean;
+  readonly holdOn: (controller: Controller) => Hold | undefined;
+
+  constructor(request: Request, sources: Sources, now: Date) {
+    this.#request = request;
+    this.#sources = sources;
+    this.#offers = offersOf(sources.profiles.list());
+    this.automatic = isAutomatic(request, sources);
+    this.holdOn = holdsOf(sources, now);
+  }
+
+  offerFor(controller: Controller): Offer {
+    return this.#offers(selectionAfter(controller, this.#request.spec.action));
+  }
+
+  /** Cheap enough to ask of every pending target at every event. */
+  whileWaiting(controller: Controller, revision: FixedRevision | undefined): Verdict | undefined {
+    const hold = this.holdOn(controller);
+    if (hold) return hold.verdict;
+    // A controller that is down may be back by its turn.
+    if (!revision || this.#unavailable(controller)) return undefined;
+    if (this.automatic) return this.heldBack(controller, revision.digest) ?? this.#notDue(controller, revision);
+    return (
+      this.#nothingToRoll(controller, revision) ?? this.#outdated(controller, revision) ?? this.#unservable(revision)
+    );
+  }
+
+  /** Asked at the start of the operation, and again when the target's turn comes. */
+  async atItsTurn(controller: Controller, revision: Revision | undefined): Promise<Verdict | undefined> {
+    const unavailable = this.#unavailable(controller);
+    if (unavailable || this.automatic || this.#request.spec.action.verb === 'restart') return unavailable;
+    if (!revision) return turnedDown('RevisionMissing', "Its revision's ConfigMap is gone. Run the operation again.");
+    const { conflicts, unreadable } = await this.pins(controller, revision);
+    if (unreadable) return turnedDown('BundleUnreadable', `Its plugin pins cannot be checked: ${unreadable}`);
+    if (conflicts.length === 0) return undefined;
+    return turnedDown('PluginPinConflict', conflicts.map(({ message }) => message).join(' '));
+  }
+
+  async pins({ metadata, spec }: Controller, { plugins }: Revision) {
+    const none = { listed: [] as string[], conflicts: [] as PinConflict[], unreadable: undefined };
+    if (!spec.bundleRef) return none;
+    const bundle = await this.#sources.bundlePins({ namespace: metadata.namespace, name: spec.bundleRef.name });
+    if (!bundle) return { ...none, unreadable: `the ConfigMap ${spec.bundleRef.name} does not exist.` };
+    if (!bundle.readable) return { ...none, unreadable: bundle.reason };
+    return { ...none, listed: bundle.pins.map(({ id }) => id), conflicts: pinConflicts(bundle.pins, plugins) };
+  }
+
+  /** Why an automatic operation may not let this out. The controller's own status can be a moment behind. */
+  heldBack(controller: Controller, revision: string): Verdict | undefined {
+    const { applied, desired, due } = controller.status ?? {};
+    if (applied?.revision !== revision) {
+      const manual = this.#sources.defaults.get('default')?.spec.upgradePolicy === 'manual';
+      if (manual && !controller.spec.resourceOverlay?.image) return skipped('Held', 'upgradePolicy is now manual.');
+      if (this.offerFor(controller).revision?.digest !== revision) return superseded;
+    }
+    const halts = this.#sources.halts?.() ?? {};
+    const haltedBy = desired && due?.causes.map((cause) => halts[haltKey(cause, desired)]).find(Boolean);
+    return haltedBy ? skipped('Halted', `The change was halted by ${haltedBy}.`) : undefined;
+  }
+
+  #notDue({ status }: Controller, { digest }: FixedRevision): Verdict | undefined {
+    if (status?.due?.revision === digest) return undefined;
+    return skipped('NotDue', 'It no longer waits for this change.');
+  }
+
+  #unavailable({ spec, status }: Controller): Verdict | undefined {
+    const phase = spec.powerState === 'Stopped' ? 'Stopped' : (status?.phase ?? 'Pending');
+    if (this.#request.spec.action.verb === 'reprovision') {
+      return phase === 'Stopped' ? skipped('Stopped', 'Its powerState is Stopped.') : undefined;
+    }
+    return phase === 'Connected' ? undefined : skipped('NotConnected', `It is ${phase}, not Connected.`);
+  }
+
+  #nothingToRoll(controller: Controller, { digest }: FixedRevision): Verdict | undefined {
+    const { action } = this.#request.spec;
+    const { metadata, spec, status: { applied, desired, observedGeneration } = {} } = controller;
+    if (action.verb !== 'upgrade') return undefined;
+    const image = spec.resourceOverlay?.image;
+    if (image) return skipped('ImageOverride', `It runs ${image}. Change or remove resourceOverlay.image.`);
+    const current = observedGeneration === metadata.generation && applied?.digest === desired?.digest;
+    if (!current || applied?.revision !== digest || needsMove(controller, action)) return undefined;
+    return { state: 'Succeeded', reason: 'UpToDate' };
+  }
+
+  /** The revision was fixed at the start, and the controller may have gone elsewhere since. */
+  #outdated(controller: Controller, { digest, core, profile }: FixedRevision): Verdict | undefined {
+    const applied = controller.status?.applied;
+    const offered = this.offerFor(controller).revision;
+    if (!offered || offered.profile !== profile || (!profile && offered.core !== core)) {
+      return skipped('ProfileChanged', 'It no longer resolves to the profile that it had at the start.');
+    }
+    if (offered.digest !== digest && applied?.revision === offered.digest) return superseded;
+    if (!applied || !isOlder(core, applied.core) || this.#request.spec.action.upgrade?.allowDowngrade) return undefined;
+    const message = `${core} is older than its ${applied.core}. Set action.upgrade.allowDowngrade if its data allows.`;
+    return turnedDown('DowngradeNotAllowed', message);
+  }
+
+  #unservable({ profile }: FixedRevision): Verdict | undefined {
+    if (this.#request.spec.action.verb !== 'upgrade') return undefined;
+    if (!this.#servable.has(profile)) this.#servable.set(profile, servability(profile, this.#sources));
+    return this.#servable.get(profile);
+  }
+}
+
+const superseded = skipped('Superseded', 'Its profile has moved on to another revision.');
+
+function servability(profile: string | undefined, { candidates }: Sources): Verdict | undefined {
+  const verdicts = candidates
+    .list()
+    .filter(
+      ({ spec, status }) => spec.profileRef === profile && ['Pending', 'Ready'].includes(status?.phase ?? 'Pending'),
+    )
+    .map((candidate) => {
+      const { status = 'Unknown', message = 'It has not been checked yet.' } =
+        conditionOf(candidate, 'PluginsServable') ?? {};
+      return {
+        status,
+        message: `PluginsServable is ${status} on the candidate ${candidate.metadata.name}. ${message}`,
+      };
+    });
+  const refused = verdicts.find(({ status }) => status === 'False');
+  if (refused) return turnedDown('PluginsUnservable', refused.message);
+  const unknown = verdicts.find(({ status }) => status === 'Unknown');
+  return unknown && waits('PluginsServableUnknown', unknown.message);
+}

@@ -1,0 +1,89 @@
+import { keyOf } from '../../kube/objects.ts';
+import { type FixedRevision, isFinished, type Operation, type TargetReport } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
+import { type Claim, isOver } from '../kinds/release.ts';
+import { isSettled, type Verdict, waits } from './report.ts';
+import { executionOf, type Request, type Sources } from './sources.ts';
+
+const DEFAULT_DRAIN_SECONDS = 900;
+const DEFAULT_BOOT_SECONDS = 1800;
+
+export function claimBy({ metadata }: Request, controller: Controller | undefined): Claim | undefined {
+  const claim = controller?.status?.release;
+  return claim?.operationUID === metadata.uid ? claim : undefined;
+}
+
+export const isInProgress = ({ status }: Controller): boolean =>
+  status?.release !== undefined && !isOver(status.release);
+
+/** The release has failed, but the controller is not back yet. */
+export const isDoomed = ({ state }: Claim): boolean => state === 'Relapsed' || state === 'RollingBack';
+
+export function canBeWithdrawn({ state, withdrawn }: Claim): boolean {
+  return !withdrawn && (state === 'Claimed' || state === 'Draining');
+}
+
+export function newClaim(
+  { metadata, spec }: Operation,
+  controller: Controller,
+  revision: FixedRevision,
+  now: Date,
+): Claim {
+  const drain = controller.spec.drain?.timeoutSeconds ?? DEFAULT_DRAIN_SECONDS;
+  const seconds = spec.targetTimeoutSeconds ?? drain + DEFAULT_BOOT_SECONDS;
+  return {
+    operation: keyOf(metadata),
+    operationUID: metadata.uid,
+    verb: spec.action.verb,
+    revision: revision.digest,
+    profile: revision.profile,
+    version: spec.action.upgrade?.targetVersion,
+    allowDowngrade: spec.action.upgrade?.allowDowngrade,
+    deadline: new Date(now.getTime() + seconds * 1000).toISOString(),
+    state: 'Claimed',
+    since: now.toISOString(),
+  };
+}
+
+/** What a claim says about its target. */
+export function verdictOf(claim: Claim, automatic: boolean): Verdict {
+  const { state, reason, message, since, from, to } = claim;
+  if (state === 'Skipped') return { state, reason, message };
+  if (state === 'Succeeded') return reason === 'UpToDate' ? { state, reason } : { state, finishedAt: since };
+  const excused = !to || (automatic && from?.edits !== to.edits) || undefined;
+  if (state === 'Failed') return { state, reason, message, excused };
+  return isDoomed(claim)
+    ? { state: 'Dispatched', reason: state, message, excused }
+    : { state: 'Dispatched', reason: state };
+}
+
+export interface Hold {
+  verdict: Verdict;
+  /** When time alone ends it. */
+  until?: Date;
+}
+
+/** Whether the operation that last claimed a controller still needs its claim. */
+export function holdsOf(sources: Sources, now: Date): (controller: Controller) => Hold | undefined {
+  const reports = new Map<Operation, Map<string, TargetReport>>();
+  const savedReport = (holder: Operation, controller: Controller): TargetReport | undefined => {
+    const report = reports.get(holder) ?? new Map(holder.status?.targets?.map((each) => [keyOf(each), each]));
+    reports.set(holder, report);
+    return report.get(keyOf(controller.metadata));
+  };
+
+  return (controller) => {
+    const claim = controller.status?.release;
+    if (!claim) return undefined;
+    const hold = (): Hold => ({ verdict: waits('HeldElsewhere', `The operation ${claim.operation} holds it.`) });
+    if (!isOver(claim)) return hold();
+    const holder = sources.operations.get(claim.operation);
+    if (holder?.metadata.uid !== claim.operationUID || isSettled(holder)) return undefined;
+    // Until the holder has saved the outcome, the claim is all that keeps it from rolling the controller twice.
+    const report = savedReport(holder, controller);
+    if (report && report.state !== claim.state) return hold();
+    if (isFinished(holder) || !report?.finishedAt) return undefined;
+    const until = new Date(Date.parse(report.finishedAt) + (executionOf(holder, sources).soakSeconds ?? 0) * 1000);
+    return now < until ? { ...hold(), until } : undefined;
+  };
+}

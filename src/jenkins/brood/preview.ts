@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { keyOf } from '../../kube/objects.ts';
+import { parallelLimit } from '../../rollout/budget.ts';
+import { type TargetReport, targetSchema } from '../kinds/brood-operation.ts';
+import { type Admission, admit } from './admit.ts';
+import { Checks } from './checks.ts';
+import { planFor } from './decide.ts';
+import { inLanes } from './lanes.ts';
+import { Refusal } from './select.ts';
+import { executionOf, type Request, type Sources } from './sources.ts';
+
+const why = z.object({ reason: z.string(), message: z.string() });
+
+const previewTarget = targetSchema
+  .pick({ namespace: true, name: true, wave: true, reason: true, message: true })
+  .extend({
+    outcome: z
+      .enum(['Roll', 'Wait', 'UpToDate', 'Skip', 'Fail'])
+      .describe('Wait: it would roll once the reason is gone.'),
+    first: z.boolean().describe('Whether it would start at once.'),
+    from: z.string().optional().describe('The core that it runs.'),
+    to: z.string().optional().describe('The core that it would run.'),
+    revision: z.string().optional().describe('The digest of the revision that it would run.'),
+    pinConflicts: z.array(z.object({ id: z.string(), pinned: z.string(), required: z.string(), message: z.string() })),
+    removedPlugins: z
+      .array(z.string())
+      .describe('Plugins of its present revision that neither the new one nor its bundle lists.'),
+  });
+
+export const previewSchema = z.object({
+  refusal: why.optional().describe('Why the whole operation would fail before touching any target.'),
+  pace: why.optional().describe('What the operation would report first: its progress, or what it waits for.'),
+  maxParallel: z.int().optional().describe('As a count.'),
+  waves: z.array(z.object({ wave: z.int(), targets: z.int().describe('How many of its targets would roll.') })),
+  targets: z.array(previewTarget),
+});
+
+export type Preview = z.infer<typeof previewSchema>;
+
+/** What an operation would do if it were created now, by the code that would run it. */
+export async function preview(sources: Sources, request: Request, now = new Date()): Promise<Preview> {
+  let admission: Admission;
+  try {
+    admission = await admit(request, sources, now);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { refusal: { reason: error.reason, message: error.message }, waves: [], targets: [] };
+  }
+
+  const standings = admission.targets.map((report) => {
+    const blocked = outcomeOf(report) === 'Wait';
+    return { id: keyOf(report), report, controller: sources.controllers.get(report), blocked };
+  });
+  const { start, because } = planFor(request, standings, sources, now);
+  const first = new Set(start);
+  const checks = new Checks(request, sources, now);
+
+  const targets = await inLanes(standings, async ({ id, report, controller }) => {
+    const { namespace, name, wave, reason, message, revisionIndex = -1 } = report;
+    const outcome = outcomeOf(report);
+    const applied = controller?.status?.applied;
+    const revision = admission.revisions[revisionIndex];
+    const next =
+      outcome === 'Skip' || outcome === 'UpToDate' ? undefined : admission.contents.get(revision?.digest ?? '');
+    const pins = controller && next && (await checks.pins(controller, next));
+    const running = applied && next && (await sources.revisions.get(applied.revision));
+    const kept = new Set([...(next?.plugins.map((plugin) => plugin.id) ?? []), ...(pins?.listed ?? [])]);
+    return {
+      ...{ namespace, name, wave, outcome, reason, message, first: first.has(id) },
+      ...{ from: applied?.core, to: revision?.core ?? applied?.core, revision: revision?.digest },
+      pinConflicts: pins?.conflicts ?? [],
+      removedPlugins: running?.plugins.map((plugin) => plugin.id).filter((plugin) => !kept.has(plugin)) ?? [],
+    };
+  });
+
+  const sizes = new Map<number, number>();
+  for (const { wave, outcome } of targets) {
+    if (outcome === 'Roll' || outcome === 'Wait') sizes.set(wave, (sizes.get(wave) ?? 0) + 1);
+  }
+  const waves = [...sizes].map(([wave, size]) => ({ wave, targets: size }));
+  return { pace: because, maxParallel: parallelLimit(executionOf(request, sources), targets.length), waves, targets };
+}
+
+function outcomeOf({ state, reason }: TargetReport): Preview['targets'][number]['outcome'] {
+  if (state === 'Pending' || state === 'Dispatched') return reason ? 'Wait' : 'Roll';
+  return ({ Succeeded: 'UpToDate', Failed: 'Fail', Skipped: 'Skip' } as const)[state];
+}
