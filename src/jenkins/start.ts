@@ -1,4 +1,5 @@
 import type { Runtime } from '../kube/runtime.ts';
+import { startBrood } from './brood/start.ts';
 import { startControllers } from './controllers/start.ts';
 import { UPDATE_CENTER_NAME } from './kinds/update-center.ts';
 import { watchFleet } from './profiles/fleet.ts';
@@ -22,5 +23,6 @@ export function startJenkins(runtime: Runtime, { upstream, updateCenterUrl }: Je
   const packs = packSource(storage, () => fleet.updateCenters.get(UPDATE_CENTER_NAME));
   const source = upstream.url === '' ? packs : pluginSource(upstream);
   startControllers(runtime, fleet, source, upstream.url);
+  startBrood(runtime, fleet);
   startUpdateCenter(runtime, fleet, source, { storage, upstream, url: updateCenterUrl });
 }

@@ -66,7 +66,7 @@ export class Checks {
   /** Why an automatic operation may not let this out. The controller's own status can be a moment behind. */
   heldBack(controller: Controller, revision: string): Verdict | undefined {
     const { applied, desired, due } = controller.status ?? {};
-    if (applied?.revision !== revision) {
+    if (applied?.revision !== revision && applied?.selection === desired?.selection) {
       const manual = this.#sources.defaults.get('default')?.spec.upgradePolicy === 'manual';
       if (manual && !controller.spec.resourceOverlay?.image) return skipped('Held', 'upgradePolicy is now manual.');
       if (this.offerFor(controller).revision?.digest !== revision) return superseded;

@@ -1,7 +1,7 @@
 import { keyOf } from '../../kube/objects.ts';
 import { type FixedRevision, isFinished, type Operation, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
-import { type Claim, isOver } from '../kinds/release.ts';
+import { type BlueprintRef, type Claim, isOver } from '../kinds/release.ts';
 import { isSettled, type Verdict, waits } from './report.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
 
@@ -45,12 +45,17 @@ export function newClaim(
   };
 }
 
+/** Whether the controller's owner has changed something between two blueprints. */
+export function isEdited(from: BlueprintRef | undefined, to: BlueprintRef): boolean {
+  return from?.edits !== to.edits || from.selection !== to.selection;
+}
+
 /** What a claim says about its target. */
 export function verdictOf(claim: Claim, automatic: boolean): Verdict {
   const { state, reason, message, since, from, to } = claim;
   if (state === 'Skipped') return { state, reason, message };
   if (state === 'Succeeded') return reason === 'UpToDate' ? { state, reason } : { state, finishedAt: since };
-  const excused = !to || (automatic && from?.edits !== to.edits) || undefined;
+  const excused = !to || (automatic && isEdited(from, to)) || undefined;
   if (state === 'Failed') return { state, reason, message, excused };
   return isDoomed(claim)
     ? { state: 'Dispatched', reason: state, message, excused }

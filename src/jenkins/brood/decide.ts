@@ -6,7 +6,7 @@ import { isFinished, type Operation, type OperationStatus, type TargetReport } f
 import type { Controller } from '../kinds/controller.ts';
 import { existing, notFound } from './admit.ts';
 import { Checks } from './checks.ts';
-import { canBeWithdrawn, claimBy, isDoomed, isInProgress, verdictOf } from './claims.ts';
+import { canBeWithdrawn, claimBy, isDoomed, isEdited, isInProgress, verdictOf } from './claims.ts';
 import { needsMove } from './offers.ts';
 import { judged, type Phase, skipped, statusIn, summaryOf } from './report.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
@@ -172,7 +172,7 @@ function moves(operation: Operation, standings: Standing[]): Act[] {
 function unreleasedEdits(standings: Standing[]): string[] {
   return standings.flatMap(({ report: { state }, controller }) => {
     const { desired, applied } = controller?.status ?? {};
-    const unreleased = state !== 'Succeeded' && state !== 'Failed' && desired && desired.edits !== applied?.edits;
+    const unreleased = state !== 'Succeeded' && state !== 'Failed' && desired && isEdited(applied, desired);
     return unreleased ? [desired.edits] : [];
   });
 }

@@ -1,0 +1,51 @@
+import type { Activity, News } from '../../kube/activity.ts';
+import { conditionOf } from '../../kube/conditions.ts';
+import { keyOf } from '../../kube/objects.ts';
+import {
+  isFinished,
+  type Operation,
+  type OperationStatus,
+  operations,
+  type TargetReport,
+} from '../kinds/brood-operation.ts';
+import { controllers } from '../kinds/controller.ts';
+import type { Sources } from './sources.ts';
+
+/** Records the events that lie between an operation's stored status and its next. */
+export function announce(activity: Activity, sources: Sources, stored: Operation, next: OperationStatus): void {
+  const { uid, name } = stored.metadata;
+  const tell = (about: string, news: News) =>
+    void activity.record(operations, stored, { ...news, once: `${uid} ${about}` });
+
+  if (next.startedAt && !stored.status?.startedAt) {
+    const by = next.startedBy ? `, for ${next.startedBy}` : '';
+    const message = `${name} starts to ${stored.spec.action.verb} ${next.targets?.length} controller(s)${by}.`;
+    tell('started', { type: 'brood.operation.started', message });
+  }
+
+  for (const [index, target] of (next.targets ?? []).entries()) {
+    const before = stored.status?.targets?.[index];
+    if (before?.state === target.state || !isNews(target)) continue;
+    const { state, reason, message = '' } = target;
+    const about = `${keyOf(target)} ${state}`;
+    const text = `${keyOf(target)}: ${state}${reason ? ` (${reason})` : ''}. ${message}`.trim();
+    tell(about, { type: 'brood.target.finished', message: text, warning: state !== 'Succeeded' });
+    const controller = reason === 'PluginPinConflict' && sources.controllers.get(target);
+    if (!controller) continue;
+    const conflict = { type: 'pluginPinConflict.detected', message, warning: true, once: `${uid} ${about} pins` };
+    void activity.record(controllers, controller, conflict);
+  }
+
+  if (next.finishedAt && !isFinished(stored)) {
+    const message = `${name}: ${next.phase}. ${conditionOf({ status: next }, 'Ready')?.message}`;
+    const warning = next.phase === 'Failed';
+    // Nobody wants a message for every edit that a team makes to its own controller, or for a retry that did nothing.
+    const routine = next.automatic && (!next.changes?.length || !next.summary?.succeeded);
+    tell('finished', { type: 'brood.operation.finished', message, warning, notify: warning || !routine });
+  }
+}
+
+/** Thousands of targets that were left alone would push everything else out of the journal. */
+function isNews({ state, reason, finishedAt }: TargetReport): boolean {
+  return state === 'Failed' || finishedAt !== undefined || reason === 'Busy';
+}

@@ -1,0 +1,73 @@
+import type { Runtime } from '../../kube/runtime.ts';
+import { AUTOMATIC_LABEL, type Operation, operations } from '../kinds/brood-operation.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { isInProgress } from './claims.ts';
+import { type Due, whatIsDue } from './due.ts';
+import { pruneHalts } from './halts.ts';
+import { isSettled } from './report.ts';
+import { isAutomatic, type Sources } from './sources.ts';
+import { onFleetChange } from './triggers.ts';
+
+const PREFIX = 'auto-';
+const KEPT_SUCCESSES = 10;
+/** The due controllers must stay the same this long, so that one edit of a shared bundle makes one operation. */
+const QUIET_MS = 500;
+/** Statuses that lag, and make no progress for this long, belong to broken controllers. */
+const STUCK_MS = 15_000;
+const LONGEST_WAIT_MS = 120_000;
+/** An operation that changed nothing is not filed again in a tight loop. */
+const REPEAT_MS = 5000;
+
+/** Files one automatic operation at a time for the controllers that are due a release. */
+export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources): () => void {
+  const { client, namespace } = runtime;
+  const [lagSince, dueSince, anyDueSince] = [stopwatch(), stopwatch(), stopwatch()];
+
+  /** Statuses change one by one after a promotion. To file before the last has would cut the waves wrongly. */
+  function readyAt({ spec, fingerprint, lag }: Due, filed: Operation[]): number {
+    const caughtUp = lagSince(lag) + (lag ? STUCK_MS : 0);
+    const quiet = Math.min(Math.max(caughtUp, dueSince(fingerprint) + QUIET_MS), anyDueSince(!spec) + LONGEST_WAIT_MS);
+    const repeated = filed.find(({ metadata }) => metadata.name.endsWith(fingerprint))?.status?.finishedAt;
+    return Math.max(quiet, repeated ? Date.parse(repeated) + REPEAT_MS : 0);
+  }
+
+  async function reconcile(): Promise<Date | undefined> {
+    const filed = fleet.operations
+      .list()
+      .filter((operation) => isAutomatic(operation, sources))
+      .sort((a, b) => b.metadata.name.localeCompare(a.metadata.name));
+    if (!filed.every(isSettled)) return void anyDueSince(true);
+    const successes = filed.filter(({ status }) => status?.phase === 'Succeeded');
+    for (const { metadata } of successes.slice(KEPT_SUCCESSES)) await client.delete(operations, metadata);
+    await pruneHalts(client, sources);
+
+    // What a deleted operation took down still counts against the budget.
+    const claimed = fleet.controllers.list().filter(isInProgress);
+    if (claimed.some(({ status }) => status?.release?.operation.startsWith(`${namespace}/${PREFIX}`))) return;
+
+    const now = new Date();
+    const due = whatIsDue(sources, now);
+    const at = new Date(readyAt(due, filed));
+    if (!due.spec) return due.retryAt;
+    if (at > now) return at;
+    const name = `${PREFIX}${now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${due.fingerprint}`;
+    await client.create(operations, {
+      metadata: { namespace, name, labels: { [AUTOMATIC_LABEL]: 'true' } },
+      spec: due.spec,
+    });
+  }
+
+  const queue = runtime.queue('brood-automatic', reconcile, 1);
+  const look = (): void => queue.add('fleet');
+  onFleetChange(fleet, look);
+  return look;
+}
+
+/** Tells since when it has been given the same value. */
+function stopwatch(): (value: unknown) => number {
+  let last: { value: unknown; since: number } | undefined;
+  return (value) => {
+    if (!last || last.value !== value) last = { value, since: Date.now() };
+    return last.since;
+  };
+}

@@ -1,0 +1,88 @@
+import { digestOf } from '../../kube/digest.ts';
+import { keyOf } from '../../kube/objects.ts';
+import { MAX_TARGETS, type OperationSpec } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
+import { sharedChanges } from './admit.ts';
+import { Checks } from './checks.ts';
+import { isInProgress } from './claims.ts';
+import { fits } from './report.ts';
+import type { Sources } from './sources.ts';
+
+const BUSY_PAUSE_MS = 300_000;
+const KEEP_SECONDS = 7 * 86_400;
+
+export interface Due {
+  /** The next automatic operation, if any controller waits for one. */
+  spec?: OperationSpec;
+  /** The same for the same changes to the same controllers. */
+  fingerprint: string;
+  /** How far the controllers' statuses have caught up with their profiles and the settings; absent once all have. */
+  lag?: string;
+  /** When a controller that was too busy may be tried again. */
+  retryAt?: Date;
+}
+
+const specFor = (targets: Controller[]): OperationSpec => ({
+  action: { verb: 'upgrade' },
+  targets: { names: targets.map(({ metadata }) => keyOf(metadata)).sort() },
+  ttlSecondsAfterFinished: KEEP_SECONDS,
+});
+
+/**
+ * An operation carries one shared change, or else owners' edits alone. In a mixture, a canary could pass on a change
+ * that the other targets are not getting, and one bad revision would halt another.
+ */
+export function whatIsDue(sources: Sources, now: Date): Due {
+  const checks = new Checks({ metadata: {}, spec: specFor([]) }, sources, now);
+  const connected = sources.controllers.list().filter(({ status }) => status?.phase === 'Connected');
+  const groups = new Map<string, Controller[]>();
+  let retryAt = Infinity;
+  for (const controller of connected) {
+    const { due, release } = controller.status ?? {};
+    if (!due || controller.metadata.deletionTimestamp || isInProgress(controller)) continue;
+    if (checks.heldBack(controller, due.revision)) continue;
+    const hold = checks.holdOn(controller);
+    const rested = release?.reason === 'Busy' ? Date.parse(release.since ?? '') + BUSY_PAUSE_MS : 0;
+    const freeAt = Math.max(rested, hold ? (hold.until?.getTime() ?? Infinity) : 0);
+    if (freeAt > now.getTime()) {
+      retryAt = Math.min(retryAt, freeAt);
+      continue;
+    }
+    const change = sharedChanges(controller).join();
+    const group = groups.get(change) ?? [];
+    group.push(controller);
+    groups.set(change, group);
+  }
+
+  // Shared changes go first: there is an end to them, which there need not be to edits.
+  const group = groups.get([...groups.keys()].sort().at(-1) ?? '') ?? [];
+  let targets = group.sort((a, b) => (a.spec.rolloutWave ?? 0) - (b.spec.rolloutWave ?? 0)).slice(0, MAX_TARGETS);
+  while (
+    !fits(
+      specFor(targets),
+      targets.map(({ metadata }) => metadata),
+    )
+  )
+    targets = targets.slice(0, targets.length * 0.9);
+  return {
+    spec: targets.length > 0 ? specFor(targets) : undefined,
+    fingerprint: digestOf(
+      targets.map(({ metadata, status }) => `${metadata.uid} ${status?.desired?.digest}`).sort(),
+      6,
+    ),
+    lag: lagOf(connected, checks),
+    retryAt: Number.isFinite(retryAt) ? new Date(retryAt) : undefined,
+  };
+}
+
+function lagOf(connected: Controller[], checks: Checks): string | undefined {
+  const settings = new Map<string | undefined, number>();
+  let behind = 0;
+  for (const controller of connected) {
+    const { desired, observedGeneration } = controller.status ?? {};
+    const offered = checks.offerFor(controller).revision?.digest ?? desired?.revision;
+    if (offered !== desired?.revision || observedGeneration !== controller.metadata.generation) behind++;
+    settings.set(desired?.settings, (settings.get(desired?.settings) ?? 0) + 1);
+  }
+  return behind > 0 || settings.size > 1 ? [behind, ...settings.values()].join() : undefined;
+}

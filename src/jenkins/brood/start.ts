@@ -1,0 +1,22 @@
+import type { Runtime } from '../../kube/runtime.ts';
+import { HALTS, watchHalts } from '../controllers/halts.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { startAutomatic } from './automatic.ts';
+import { startDefaults } from './defaults.ts';
+import { startDispatch } from './dispatch.ts';
+import { Ledger } from './ledger.ts';
+import { measureOperations } from './metrics.ts';
+import { startRecords } from './record.ts';
+import { sourcesOf } from './sources.ts';
+
+export function startBrood(runtime: Runtime, fleet: Fleet): void {
+  const { namespace } = runtime;
+  const halts = watchHalts(runtime, namespace);
+  const sources = { ...sourcesOf(fleet), halts: () => halts.get({ namespace, name: HALTS })?.data ?? {} };
+  const ledger = new Ledger(fleet.operations);
+  startRecords(runtime, fleet, sources, ledger);
+  halts.onChange(startDispatch(runtime, fleet, sources, ledger));
+  halts.onChange(startAutomatic(runtime, fleet, sources));
+  halts.onChange(startDefaults(runtime, fleet, sources));
+  measureOperations(runtime.metrics, fleet, sources);
+}
