@@ -5,6 +5,7 @@ import { leases } from '../kube/builtin.ts';
 import { administer, NAMESPACE } from './cluster.ts';
 import { Container, type Environment } from './container.ts';
 import { startControlPlane } from './control-plane.ts';
+import { type KubeletOptions, startKubelet } from './kubelet/kubelet.ts';
 import { freePort } from './process.ts';
 import { startUpdateSite } from './update-site.ts';
 
@@ -19,6 +20,8 @@ export interface SandboxOptions {
   operator?: boolean;
   /** With true, the API sidecar is started too. */
   api?: boolean;
+  /** For an update site that has no archives, or for many pods, set `initContainers: 'skip'`. */
+  kubelet?: Omit<KubeletOptions, 'client' | 'dir'>;
 }
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
@@ -51,6 +54,8 @@ async function assemble(options: SandboxOptions, defer: (step: () => unknown) =>
   const values = { ...options.values, jenkins: { upstreamURL: site.url, ...options.values?.jenkins } };
   await cluster.installChart(values);
   await plane.startControllerManager();
+  const kubelet = await startKubelet({ ...options.kubelet, client: plane.client, dir: join(dir, 'kubelet') });
+  defer(() => kubelet.stop());
 
   const operatorToken = await cluster.tokenOf(NAMESPACE, 'instar');
   const env = {
@@ -72,5 +77,17 @@ async function assemble(options: SandboxOptions, defer: (step: () => unknown) =>
     await plane.client.delete(leases, { namespace: NAMESPACE, name: 'instar-operator' });
   }
 
-  return { ...plane, ...cluster, dir, namespace: NAMESPACE, values, site, operatorToken, operator, api, killOperator };
+  return {
+    ...plane,
+    ...cluster,
+    dir,
+    namespace: NAMESPACE,
+    values,
+    site,
+    kubelet,
+    operatorToken,
+    operator,
+    api,
+    killOperator,
+  };
 }

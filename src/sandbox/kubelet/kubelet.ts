@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { configMaps, type Pod, pods, secrets } from '../../kube/builtin.ts';
 import { Cache } from '../../kube/cache.ts';
@@ -29,7 +30,8 @@ export interface Kubelet {
 
 /** Runs every pod of the cluster, whichever node it names. */
 export async function startKubelet(options: KubeletOptions): Promise<Kubelet> {
-  const { client, dir, bootMs, log = pino({ level: 'error' }, process.stderr) } = options;
+  const { client, bootMs, log = pino({ level: 'error' }, process.stderr) } = options;
+  const dir = resolve(options.dir);
   const { initContainers = 'run', volumeLagMs = 1000, backoffMs = 200, terminationMs = 0, images = {} } = options;
   const settings = { initContainers, volumeLagMs, backoffMs, terminationMs, images };
   const addresses = await claimAddresses();
@@ -39,7 +41,7 @@ export async function startKubelet(options: KubeletOptions): Promise<Kubelet> {
 
   function follow<T extends KubeObject>(resource: Resource<T>, metadataOnly: boolean): Cache<T> {
     const cache = new Cache<T>({ metadataOnly });
-    void watch({ client, log, signal: stopping.signal }, resource, { metadataOnly }, cache);
+    void watch({ client, log, signal: stopping.signal }, resource, {}, cache);
     return cache;
   }
 
