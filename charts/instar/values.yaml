@@ -44,6 +44,12 @@ bios:
     # How long a BMC may stay out of reach.
     outage: 1800
 
+api:
+  # For each user, on each replica.
+  requestsPerMinute: 1200
+  # How many proxies in front, such as an ingress, add to X-Forwarded-For. With 0 that header is ignored.
+  proxies: 0
+
 ingress:
   enabled: false
   className: ""

@@ -5,6 +5,12 @@ type Register = (program: Command) => void;
 
 /** A command's code is loaded only when it is named, or for the help text. */
 const commands: Record<string, () => Promise<{ register: Register }>> = {
+  status: () => import('./client/status.ts'),
+  upgrade: () => import('./client/upgrade.ts'),
+  operation: () => import('./client/operation.ts'),
+  bundle: () => import('./client/bundle.ts'),
+  bios: () => import('./client/bios.ts'),
+  api: () => import('./api.ts'),
   pack: () => import('./pack.ts'),
   import: () => import('./import.ts'),
   operator: () => import('./operator.ts'),

@@ -22,6 +22,7 @@ export interface ServiceFlags {
   namespace: string;
   upstreamUrl: string;
   jenkins: boolean;
+  bios: boolean;
   logLevel: string;
 }
 
@@ -32,6 +33,7 @@ export function withServiceFlags(command: Command): Command {
     .addOption(flag('--namespace <name>', "the operator's namespace").default('instar-system'))
     .addOption(flag('--upstream-url <url>', 'the update site; "" for none').default('https://updates.jenkins.io'))
     .addOption(flag('--jenkins <boolean>', 'whether the Jenkins half is on').argParser(trueOrFalse).default(true))
+    .addOption(flag('--bios <boolean>', 'whether the BIOS half is on').argParser(trueOrFalse).default(true))
     .addOption(flag('--log-level <level>', 'the least that is logged').choices(levels).default('info'))
     .hook('preAction', () => {
       const { upstreamUrl } = command.opts<ServiceFlags>();

@@ -58,12 +58,15 @@ async function assemble(options: SandboxOptions, defer: (step: () => unknown) =>
   defer(() => kubelet.stop());
 
   const operatorToken = await cluster.tokenOf(NAMESPACE, 'instar');
+  const updateCenterPort = await freePort();
   const env = {
     KUBECONFIG: plane.writeKubeconfig('operator.kubeconfig', operatorToken),
     INSTAR_HEALTH_HOST: '127.0.0.1',
     INSTAR_HEALTH_PORT: '0',
     INSTAR_HOST: '127.0.0.1',
     INSTAR_PORT: `${await freePort()}`,
+    INSTAR_UPDATE_CENTER_PORT: `${updateCenterPort}`,
+    INSTAR_UPDATE_CENTER_URL: `http://127.0.0.1:${updateCenterPort}`,
     ...options.env,
   };
   const operator = new Container('operator', plane.client, dir, env);

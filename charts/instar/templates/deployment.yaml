@@ -35,6 +35,8 @@ spec:
           args: [api]
           {{- include "instar.container" . | nindent 10 }}
             - { name: INSTAR_HOST, value: "::" }
+            - { name: INSTAR_REQUESTS_PER_MINUTE, value: {{ .Values.api.requestsPerMinute | int | quote }} }
+            - { name: INSTAR_PROXIES, value: {{ .Values.api.proxies | int | quote }} }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: update-center, containerPort: 8082 }

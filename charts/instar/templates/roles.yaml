@@ -5,8 +5,93 @@
   - apiGroups: [instar.dev]
     resources: [jenkinsversionprofiles, profilecandidates, controllers, provisioningdefaults, broodoperations, updatecenters]
     verbs: [get, list, watch]
+  - { apiGroups: [metal.ironcore.dev], resources: [biosversionsets, biosversions, servers], verbs: [get, list, watch] }
   {{- if eq $role "instar-promoter" }}
-  - { apiGroups: [instar.dev], resources: [profilecandidates], verbs: [patch] }
-  - { apiGroups: [instar.dev], resources: [broodoperations], verbs: [create, patch] }
+  - { apiGroups: [instar.dev], resources: [broodoperations, provisioningdefaults], verbs: [create] }
+  - apiGroups: [instar.dev]
+    resources: [profilecandidates, controllers, provisioningdefaults, broodoperations]
+    verbs: [patch, confined]
+  - apiGroups: [metal.ironcore.dev]
+    resources: [biosversionsets, biosversions, servers, serverclaims]
+    verbs: [patch, confined]
   {{- end }}
 {{- end }}
+---
+{{- /* The command line has no sidecar to read revisions for it. */}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: instar-revision-reader
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "instar.labels" . | nindent 4 }}
+rules:
+  - { apiGroups: [""], resources: [configmaps], verbs: [get] }
+---
+{{- /*
+RBAC cannot grant one field, and a patch of a Controller could otherwise run any pod. Whoever holds the verb
+"confined" on a resource, and not "update", may change only the fields by which a person states intent.
+*/}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: instar-confined
+  labels: {{- include "instar.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [instar.dev]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [profilecandidates, controllers, broodoperations]
+      - { apiGroups: [instar.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [provisioningdefaults] }
+      - apiGroups: [metal.ironcore.dev]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [biosversionsets, biosversions, servers, serverclaims]
+  matchConditions:
+    - name: confined
+      expression: >-
+        authorizer.requestResource.check("confined").allowed() && !authorizer.requestResource.check("update").allowed()
+  variables:
+    - name: open
+      expression: >-
+        {
+          "profilecandidates": ["spec.approval"],
+          "controllers": ["annotations.instar.dev/bundle-request"],
+          "broodoperations": ["spec.suspend", "spec.cancel"],
+          "provisioningdefaults": ["spec.upgradePolicy"],
+          "biosversionsets": ["spec.suspend", "annotations.metal.ironcore.dev/operation"],
+          "biosversions": ["annotations.metal.ironcore.dev/operation"],
+          "servers": ["labels.metal.ironcore.dev/maintenance-approved"],
+          "serverclaims": ["labels.metal.ironcore.dev/maintenance-approved"]
+        }[request.resource.resource]
+    - name: states
+      expression: >-
+        [dyn(object), oldObject == null ? dyn({"metadata": {}}) : dyn(oldObject)].map(o, {
+          "spec": dyn(o.?spec.orValue({})),
+          "labels": dyn(o.metadata.?labels.orValue({})),
+          "annotations": dyn(o.metadata.?annotations.orValue({})),
+          "metadata": dyn({
+            "finalizers": dyn(o.metadata.?finalizers.orValue([])),
+            "ownerReferences": dyn(o.metadata.?ownerReferences.orValue([]))
+          })
+        })
+  validations:
+    - expression: >-
+        variables.states.all(state, state.all(part, state[part].all(key,
+          part + "." + key in variables.open || key == "kubectl.kubernetes.io/last-applied-configuration" ||
+          variables.states.all(other, key in other[part] && other[part][key] == state[part][key]))))
+      messageExpression: >-
+        "With the role instar-promoter, only this may change on " + request.resource.resource + ": " +
+        variables.open.join(", ")
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: instar-confined
+  labels: {{- include "instar.labels" . | nindent 4 }}
+spec:
+  policyName: instar-confined
+  validationActions: [Deny]

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { previewSchema } from '../../jenkins/brood/preview.ts';
 import { operations } from '../../jenkins/kinds/brood-operation.ts';
 import { listOf, name, namespace, objectOf, type Route, warnings } from './common.ts';
 
@@ -24,7 +25,7 @@ export const operationRoutes = {
   previewOperation: {
     summary: 'Show what a brood operation would do, and write nothing',
     input: request,
-    output: z.object({ warnings }),
+    output: previewSchema.extend({ warnings }),
   },
   getOperation: {
     summary: 'Get a brood operation, with the state of each target',

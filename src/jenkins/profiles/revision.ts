@@ -36,7 +36,7 @@ export class Revisions {
     this.#client = client;
     this.#configMaps = maps;
     this.#namespace = namespace;
-    this.#read = maps.reader(parse);
+    this.#read = maps.reader(parseRevision);
   }
 
   get(digest: string): Promise<Revision | undefined> {
@@ -55,7 +55,7 @@ export class Revisions {
   }
 }
 
-function parse(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>): Revision {
+export function parseRevision(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>): Revision {
   const { format, ...revision } = JSON.parse(data[KEY] ?? '{}');
   if (format !== FORMAT) throw new Error(`${metadata.name} has format ${format}, which this Instar cannot read.`);
   return revision;

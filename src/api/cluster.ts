@@ -1,0 +1,55 @@
+import { sourcesOf } from '../jenkins/brood/sources.ts';
+import { operations } from '../jenkins/kinds/brood-operation.ts';
+import { candidates } from '../jenkins/kinds/candidate.ts';
+import { controllers } from '../jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../jenkins/kinds/defaults.ts';
+import { profiles } from '../jenkins/kinds/profile.ts';
+import { watchFleet } from '../jenkins/profiles/fleet.ts';
+import type { Caches } from '../kube/caches.ts';
+import { biosVersions } from '../metal/kinds/bios-version.ts';
+import { biosVersionSets } from '../metal/kinds/bios-version-set.ts';
+import { Changes } from './events.ts';
+import { activityHandlers } from './handlers/activity.ts';
+import { biosHandlers, hasBiosKinds, watchBios } from './handlers/bios.ts';
+import { controllerHandlers } from './handlers/controllers.ts';
+import { fleetHandlers } from './handlers/fleet.ts';
+import type { Handlers } from './handlers/handlers.ts';
+import { operationHandlers } from './handlers/operations.ts';
+import { versionHandlers } from './handlers/versions.ts';
+
+export interface ClusterOptions {
+  namespace: string;
+  upstreamUrl: string;
+  jenkins: boolean;
+  bios: boolean;
+}
+
+/** Starts the caches of the halves that are on, and gives the routes that read them. */
+export async function watchCluster(caches: Caches, options: ClusterOptions) {
+  const { namespace } = options;
+  const changes = new Changes();
+  const watched = options.jenkins ? watchFleet(caches, namespace) : undefined;
+  if (watched) {
+    changes.follow('profiles', profiles, watched.profiles);
+    changes.follow('candidates', candidates, watched.candidates);
+    changes.follow('policy', provisioningDefaults, watched.defaults);
+    changes.follow('controllers', controllers, watched.controllers);
+    changes.follow('operations', operations, watched.operations);
+  }
+  const bios = options.bios && (await hasBiosKinds(caches)) ? watchBios(caches) : undefined;
+  if (bios) {
+    changes.follow('bios', biosVersionSets, bios.sets);
+    changes.follow('bios', biosVersions, bios.children);
+  }
+
+  const fleet = watched && sourcesOf(watched);
+  const handlers: Handlers = {
+    ...fleetHandlers({ namespace, fleet, bios }),
+    ...activityHandlers(caches, namespace, changes),
+    ...(fleet && versionHandlers(fleet, options.upstreamUrl)),
+    ...(fleet && controllerHandlers(fleet)),
+    ...(fleet && operationHandlers(fleet)),
+    ...(bios && biosHandlers(bios)),
+  };
+  return { handlers, changes };
+}

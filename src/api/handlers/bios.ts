@@ -1,0 +1,81 @@
+import type { Caches } from '../../kube/caches.ts';
+import { pathOf } from '../../kube/objects.ts';
+import { hasStatus } from '../../kube/transport.ts';
+import { type BiosVersion, biosVersions, setOf } from '../../metal/kinds/bios-version.ts';
+import { biosVersionSets } from '../../metal/kinds/bios-version-set.ts';
+import { type Server, servers } from '../../metal/kinds/inventory.ts';
+import { authorize, type Caller } from '../auth/caller.ts';
+import { approveBios, retryBios, steerBiosSet } from '../intent/bios.ts';
+import { found } from '../refusal.ts';
+import { type BiosRollout, setDetail, setSummary } from '../views/bios.ts';
+import { revertWarnings } from '../views/gitops.ts';
+import type { Handlers } from './handlers.ts';
+
+/** The chart leaves them out beside another operator's, and a cache of a missing kind would never be ready. */
+export async function hasBiosKinds({ client, log }: Caches): Promise<boolean> {
+  for (const kind of [biosVersionSets, biosVersions, servers]) {
+    const list = client.request({ method: 'GET', path: pathOf(kind), query: { limit: 1 } });
+    if (
+      !(await list.then(
+        () => false,
+        (error) => hasStatus(error, 403, 404),
+      ))
+    )
+      continue;
+    log.warn(`BIOS routes off: ${kind.plural} cannot be listed`);
+    return false;
+  }
+  return true;
+}
+
+/** There may be tens of thousands of each, so only what the views read is kept. */
+export function watchBios(caches: Caches) {
+  const children = caches.watch(biosVersions, {
+    project: ({ metadata, spec: { serverRef, version }, status }) =>
+      ({
+        metadata,
+        spec: { serverRef, version },
+        status: { ...status, conditions: status?.conditions?.filter(({ type }) => type === 'Ready') },
+      }) as BiosVersion,
+  });
+  return {
+    sets: caches.watch(biosVersionSets),
+    children,
+    childrenOf: children.index((child) => [setOf(child)]),
+    servers: caches.watch(servers, {
+      project: ({ metadata, spec: { serverClaimRef } }) => ({ metadata, spec: { serverClaimRef } }) as Server,
+    }),
+  };
+}
+
+export type Bios = ReturnType<typeof watchBios>;
+
+export function biosHandlers(bios: Bios) {
+  async function rolloutOf(caller: Caller, name: string): Promise<BiosRollout> {
+    await authorize(caller, 'get', biosVersionSets, { name });
+    await authorize(caller, 'list', biosVersions);
+    await authorize(caller, 'list', servers);
+    const set = found(bios.sets.get({ name }), biosVersionSets, { name });
+    return { set, children: bios.childrenOf(name), serverOf: (server) => bios.servers.get(server) };
+  }
+
+  return {
+    async listBiosSets(caller) {
+      await authorize(caller, 'list', biosVersionSets);
+      const items = bios.sets.list().map((set) => setSummary({ set, children: bios.childrenOf(set.metadata.name) }));
+      return { items: items.sort((a, b) => b.created.localeCompare(a.created)) };
+    },
+    getBiosSet: async (caller, { name, rackLabel }) => setDetail(await rolloutOf(caller, name), rackLabel),
+    approveBios: async (caller, { name, servers }) => ({
+      servers: await approveBios(caller, await rolloutOf(caller, name), servers),
+    }),
+    retryBios: async (caller, { name, servers }) => ({
+      servers: await retryBios(caller, await rolloutOf(caller, name), servers),
+    }),
+    async steerBiosSet(caller, { name, action }) {
+      const set = await steerBiosSet(caller, name, action);
+      const warnings = revertWarnings(set, 'That is so only if spec.suspend is set in Git; change it there.');
+      return { ...setSummary({ set, children: bios.childrenOf(name) }), warnings };
+    },
+  } satisfies Handlers;
+}

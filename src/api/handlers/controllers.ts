@@ -1,0 +1,44 @@
+import type { Sources } from '../../jenkins/brood/sources.ts';
+import { refusalOf } from '../../jenkins/controllers/bundle/request.ts';
+import { operations } from '../../jenkins/kinds/brood-operation.ts';
+import { bundleRequestSchema } from '../../jenkins/kinds/bundle.ts';
+import { type Controller, controllers } from '../../jenkins/kinds/controller.ts';
+import type { Ref } from '../../kube/objects.ts';
+import { authorize, type Caller, readable } from '../auth/caller.ts';
+import { requestBundle } from '../intent/bundle.ts';
+import { found } from '../refusal.ts';
+import { advisoriesByRevision, controllerSummary, holdOf } from '../views/controllers.ts';
+import { byName } from '../views/order.ts';
+import type { Handlers } from './handlers.ts';
+
+export function controllerHandlers(fleet: Sources) {
+  async function read(caller: Caller, ref: Ref): Promise<Controller> {
+    await authorize(caller, 'get', controllers, ref);
+    return found(fleet.controllers.get(ref), controllers, ref);
+  }
+
+  return {
+    async listControllers(caller, { namespace }) {
+      const visible = await readable(caller, controllers, fleet.controllers.list(), namespace);
+      const advisories = advisoriesByRevision(fleet.profiles.list());
+      return { items: visible.sort(byName).map((controller) => controllerSummary(controller, advisories)) };
+    },
+    async getController(caller, ref) {
+      const controller = await read(caller, ref);
+      const { options } = bundleRequestSchema.shape.action;
+      return {
+        ...controller,
+        hold: holdOf(controller),
+        advisories: advisoriesByRevision(fleet.profiles.list()).get(controller.status?.applied?.revision),
+        bundleActions: options.filter((action) => !refusalOf(action, controller.status)),
+        can: {
+          requestBundle: await caller.may('patch', controllers, ref),
+          operate: await caller.may('create', operations, { namespace: ref.namespace }),
+        },
+      };
+    },
+    listBundleReports: async (caller, ref) => ({ items: (await read(caller, ref)).status?.bundle?.reports ?? [] }),
+    requestBundle: (caller, { namespace, name, action, version, source = 'API' }) =>
+      requestBundle(caller, { namespace, name }, { action, version, source }),
+  } satisfies Handlers;
+}

@@ -1,0 +1,60 @@
+import type { Sources } from '../../jenkins/brood/sources.ts';
+import { operations } from '../../jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../jenkins/kinds/candidate.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../../jenkins/kinds/defaults.ts';
+import { biosVersions } from '../../metal/kinds/bios-version.ts';
+import { biosVersionSets } from '../../metal/kinds/bios-version-set.ts';
+import { servers } from '../../metal/kinds/inventory.ts';
+import { type Caller, permittedNamespaces, readable } from '../auth/caller.ts';
+import { DEFAULTS } from '../intent/policy.ts';
+import { setSummary } from '../views/bios.ts';
+import { advisoriesByRevision } from '../views/controllers.ts';
+import { byName, newestFirst } from '../views/order.ts';
+import { overviewOf } from '../views/overview.ts';
+import type { Bios } from './bios.ts';
+import type { Handlers } from './handlers.ts';
+
+/** What is there to read. A half that is switched off is absent. */
+export interface Halves {
+  namespace: string;
+  fleet?: Sources;
+  bios?: Bios;
+}
+
+export function fleetHandlers({ namespace, fleet, bios }: Halves) {
+  async function operateIn(caller: Caller): Promise<string[]> {
+    if (!fleet) return [];
+    const visible = await readable(caller, controllers, fleet.controllers.list());
+    const homes = visible.map(({ metadata }) => metadata.namespace ?? '').sort();
+    return [...(await permittedNamespaces(caller, 'create', operations, [namespace, ...homes]))];
+  }
+
+  return {
+    me: async (caller) => ({
+      username: caller.username,
+      operatorNamespace: namespace,
+      halves: { jenkins: !!fleet, bios: !!bios },
+      can: {
+        readVersions: !!fleet && (await caller.may('list', candidates)),
+        promote: !!fleet && (await caller.may('patch', candidates)),
+        setPolicy: !!fleet && (await caller.may('patch', provisioningDefaults, DEFAULTS)),
+        operateIn: await operateIn(caller),
+        readBios: !!bios && (await caller.may('list', biosVersionSets)),
+        approveBios: !!bios && (await caller.may('patch', servers)),
+        retryBios: !!bios && (await caller.may('patch', biosVersions)),
+        suspendBios: !!bios && (await caller.may('patch', biosVersionSets)),
+      },
+    }),
+    async overview(caller) {
+      const sets = await readable(caller, biosVersionSets, bios?.sets.list() ?? []);
+      return overviewOf({
+        controllers: (await readable(caller, controllers, fleet?.controllers.list() ?? [])).sort(byName),
+        advisories: advisoriesByRevision(fleet?.profiles.list() ?? []),
+        candidates: (await readable(caller, candidates, fleet?.candidates.list() ?? [])).sort(byName),
+        operations: (await readable(caller, operations, fleet?.operations.list() ?? [])).sort(newestFirst),
+        biosSets: sets.map((set) => setSummary({ set, children: bios?.childrenOf(set.metadata.name) ?? [] })),
+      });
+    },
+  } satisfies Handlers;
+}

@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { BUNDLE_REQUEST, type BundleRequest } from '../../jenkins/kinds/bundle.ts';
+import { type Controller, controllers } from '../../jenkins/kinds/controller.ts';
+import { keyOf, type Ref } from '../../kube/objects.ts';
+import { authorize, type Caller } from '../auth/caller.ts';
+import { Refusal } from '../refusal.ts';
+import { current, outcome, PATIENCE_MS } from './outcome.ts';
+
+/** Asks for a bundle version to be reloaded, restarted for or skipped. The operator judges the request. */
+export async function requestBundle(
+  caller: Caller,
+  ref: Ref,
+  request: Omit<BundleRequest, 'id'>,
+  patienceMs = PATIENCE_MS,
+): Promise<{ acknowledged: boolean; message: string }> {
+  await authorize(caller, 'patch', controllers, ref);
+  const value = JSON.stringify({ ...request, id: randomUUID() });
+  await caller.client.patch(controllers, ref, { metadata: { annotations: { [BUNDLE_REQUEST]: value } } });
+
+  const answered = ({ status }: Controller) => status?.bundle?.request?.value === value;
+  const { metadata, status } = await outcome(() => current(caller, controllers, ref), answered, patienceMs);
+  const answer = status?.bundle?.request;
+  if (answer?.value === value) {
+    if (answer.accepted) return { acknowledged: true, message: answer.message };
+    throw new Refusal(409, answer.message, { code: 'BundleRequestRefused' });
+  }
+  if (metadata.annotations?.[BUNDLE_REQUEST] !== value) {
+    throw new Refusal(409, `Another request for ${keyOf(ref)} took the place of this one. See its status.bundle.`);
+  }
+  return { acknowledged: false, message: 'The request is stored. The operator has not answered it yet.' };
+}

@@ -1,0 +1,58 @@
+import { type Candidate, candidates } from '../../jenkins/kinds/candidate.ts';
+import { unless } from '../../kube/client.ts';
+import type { Caller } from '../auth/caller.ts';
+import { Refusal } from '../refusal.ts';
+import { current, outcome, PATIENCE_MS, toChange } from './outcome.ts';
+
+const MAX_ATTEMPTS = 10;
+
+const ADVICE = {
+  Pending: 'Its checks have not all passed yet; see its conditions.',
+  Failed: 'A check failed; see its conditions.',
+  Superseded: 'Promote the newer candidate of its profile.',
+};
+
+/** Passes a candidate that is Ready or Promoted, on the revision that the caller means. */
+function check({ metadata: { name }, status }: Candidate, revision: string | undefined): void {
+  const phase = status?.phase ?? 'Pending';
+  if (phase !== 'Ready' && phase !== 'Promoted') {
+    const error = `${name} is ${phase}, and only a Ready candidate can be promoted. ${ADVICE[phase]}`;
+    throw new Refusal(409, error, { code: 'CandidateNotReady', phase });
+  }
+  if (status?.revision !== revision) {
+    const error = `${name} is at revision ${status?.revision}, not ${revision}. Review it again.`;
+    throw new Refusal(409, error, { code: 'RevisionChanged', phase });
+  }
+}
+
+/**
+ * Approves a candidate in the caller's name, and waits a little for the operator to promote it.
+ * The first approval of a revision stands, so callers who come together make one promotion.
+ */
+export async function promote(
+  caller: Caller,
+  { name, revision: reviewed }: { name: string; revision?: string },
+  patienceMs = PATIENCE_MS,
+): Promise<Candidate> {
+  const read = () => current(caller, candidates, { name });
+  let candidate = await toChange(caller, candidates, { name });
+  const revision = reviewed ?? candidate.status?.revision;
+
+  for (let attempt = 1; ; attempt++) {
+    check(candidate, revision);
+    if (candidate.status?.phase === 'Promoted') return candidate;
+    if (candidate.spec.approval?.revision === revision) break;
+    const { resourceVersion } = candidate.metadata;
+    const patch = { metadata: { resourceVersion }, spec: { approval: { by: caller.username, revision } } };
+    const write = caller.client.patch(candidates, { name }, patch);
+    if (await (attempt < MAX_ATTEMPTS ? write.catch(unless(409)) : write)) break;
+    candidate = await read();
+  }
+
+  const decided = ({ status }: Candidate) =>
+    status?.revision !== revision || !['Ready', 'Pending'].includes(status?.phase ?? '');
+  candidate = await outcome(read, decided, patienceMs);
+  // A candidate that went back to Pending on the same revision keeps its approval.
+  if (decided(candidate)) check(candidate, revision);
+  return candidate;
+}

@@ -1,0 +1,86 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import type { FastifyInstance } from 'fastify';
+import type { z } from 'zod';
+import type { Caller } from './auth/caller.ts';
+import type { RouteName } from './contract/paths.ts';
+import { routes } from './contract/routes.ts';
+import { strict } from './contract/strict.ts';
+import { type Handlers, invoke } from './handlers/handlers.ts';
+import { Refusal } from './refusal.ts';
+
+const reads: ToolAnnotations = { readOnlyHint: true };
+const disrupts: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, idempotentHint: false };
+const disruptsOnce: ToolAnnotations = { ...disrupts, idempotentHint: true };
+
+const tool = (route: RouteName, hints: ToolAnnotations, advice = '') => ({
+  route,
+  title: routes[route].summary,
+  description: `${routes[route].summary}. ${advice}`.trim(),
+  inputSchema: strict<z.ZodObject>(routes[route].input),
+  annotations: { ...hints, openWorldHint: false },
+});
+
+const tools = {
+  get_overview: tool('overview', reads),
+  list_version_profiles: tool('listProfiles', reads),
+  list_version_candidates: tool('listCandidates', reads),
+  get_version_candidate: tool('getCandidate', reads),
+  promote_version_candidate: tool(
+    'promote',
+    disruptsOnce,
+    'Under the auto upgrade policy this restarts every controller on the profile. Review the candidate first, and ' +
+      'pass its status.revision. If the answer is not yet Promoted, the approval is stored: get the candidate again.',
+  ),
+  get_upgrade_policy: tool('getPolicy', reads),
+  list_controllers: tool('listControllers', reads),
+  get_controller: tool('getController', reads),
+  preview_brood_operation: tool('previewOperation', reads),
+  start_brood_operation: tool('createOperation', disrupts, 'This restarts Jenkins controllers. Preview it first.'),
+  list_brood_operations: tool('listOperations', reads),
+  get_brood_operation: tool('getOperation', reads, 'Call it again to follow the rollout.'),
+  steer_brood_operation: tool('steerOperation', disruptsOnce, 'Cancelling is final.'),
+  list_bios_sets: tool('listBiosSets', reads),
+  get_bios_set: tool('getBiosSet', reads),
+  list_activity: tool('listActivity', reads),
+};
+
+interface McpOptions {
+  handlers: Handlers;
+  version: string;
+  explain(error: unknown): Refusal;
+}
+
+function serverFor(caller: Caller, { handlers, version, explain }: McpOptions): McpServer {
+  const server = new McpServer({ name: 'instar', version });
+  const asText = (value: object): CallToolResult => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
+  for (const [name, { route, ...definition }] of Object.entries(tools)) {
+    if (!handlers[route]) continue;
+    server.registerTool(name, definition, (input) =>
+      invoke(handlers, route, caller, input).then(
+        ({ output }) => ({ ...asText(output), structuredContent: output }),
+        (error) => ({ ...asText(explain(error).body), isError: true }),
+      ),
+    );
+  }
+  return server;
+}
+
+/** Without sessions: any replica can answer any request, and each is authenticated anew. */
+export function serveMcp(scope: FastifyInstance, options: McpOptions): void {
+  scope.all('/mcp', { schema: { hide: true } }, async (request, reply) => {
+    if (request.method !== 'POST') {
+      reply.header('allow', 'POST');
+      throw new Refusal(405, 'This MCP server keeps no sessions and opens no streams. Use POST.');
+    }
+    // A batch would pass for one request under the rate limit. The protocol dropped them in June 2025.
+    if (!request.body || Array.isArray(request.body)) throw new Refusal(400, 'Send one JSON-RPC message a request.');
+    const server = serverFor(request.caller, options);
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
+    reply.raw.on('close', () => void server.close());
+    await server.connect(transport);
+    reply.hijack();
+    await transport.handleRequest(request.raw, reply.raw, request.body);
+  });
+}

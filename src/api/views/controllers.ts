@@ -1,0 +1,46 @@
+import type { z } from 'zod';
+import type { exposureSchema } from '../../jenkins/kinds/common.ts';
+import type { Controller } from '../../jenkins/kinds/controller.ts';
+import type { Profile } from '../../jenkins/kinds/profile.ts';
+import { isOver } from '../../jenkins/kinds/release.ts';
+import { conditionOf } from '../../kube/conditions.ts';
+import type { Output } from '../contract/routes.ts';
+
+export type ControllerSummary = Output<'listControllers'>['items'][number];
+
+/** The open advisories of each revision that a profile reports on. */
+export type Advisories = Map<string | undefined, z.infer<typeof exposureSchema>[] | undefined>;
+
+export function advisoriesByRevision(profiles: Profile[]): Advisories {
+  const statuses = profiles.flatMap(({ status }) => (status?.revision ? [status] : []));
+  const revisions = statuses;
+  return new Map(revisions.map(({ revision, advisories }) => [revision, advisories]));
+}
+
+/** A controller is never shown as both blocked and merely pending. */
+export function holdOf(controller: Controller): ControllerSummary['hold'] {
+  const types = { blocked: 'UpgradeBlocked', pending: 'UpgradePending' };
+  for (const is of ['blocked', 'pending'] as const) {
+    const found = conditionOf(controller, types[is]);
+    if (found?.status === 'True') return { is, reason: found.reason, message: found.message };
+  }
+}
+
+export function controllerSummary(controller: Controller, advisories: Advisories): ControllerSummary {
+  const { metadata, spec, status: { phase = 'Pending', jenkinsVersion, applied, release, bundle } = {} } = controller;
+  const ready = conditionOf(controller, 'Ready');
+  return {
+    namespace: metadata.namespace ?? '',
+    name: metadata.name,
+    phase,
+    version: spec.version,
+    jenkinsVersion,
+    profile: applied?.profile,
+    wave: spec.rolloutWave ?? 0,
+    notReady: ready && ready.status !== 'True' ? { reason: ready.reason, message: ready.message } : undefined,
+    hold: holdOf(controller),
+    release: release && !isOver(release) ? { operation: release.operation, state: release.state } : undefined,
+    bundle: bundle?.available && { version: bundle.available.version, state: bundle.available.state },
+    advisories: advisories.get(applied?.revision)?.length,
+  };
+}

@@ -1,0 +1,30 @@
+import type { Candidate } from '../../jenkins/kinds/candidate.ts';
+import type { Controller } from '../../jenkins/kinds/controller.ts';
+import type { Profile } from '../../jenkins/kinds/profile.ts';
+import { type KubeObject, keyOf } from '../../kube/objects.ts';
+
+/** Argo CD's older mark, app.kubernetes.io/instance, is left out: every Helm chart sets it. */
+function keeperOf({ metadata: { labels, annotations } }: KubeObject): string | undefined {
+  const marks = { ...labels, ...annotations };
+  if (marks['argocd.argoproj.io/tracking-id'] || marks['argocd.argoproj.io/instance']) return 'Argo CD';
+  if (marks['kustomize.toolkit.fluxcd.io/reconcile'] === 'disabled') return undefined;
+  if (marks['kustomize.toolkit.fluxcd.io/name'] || marks['helm.toolkit.fluxcd.io/name']) return 'Flux';
+}
+
+/** For a change to an object whose truth is in Git. */
+export function revertWarnings(object: KubeObject | undefined, advice = 'Make the same change in Git.'): string[] {
+  const keeper = object && keeperOf(object);
+  return keeper ? [`${keeper} manages ${keyOf(object.metadata)} and will revert this change. ${advice}`] : [];
+}
+
+export function promotionWarnings({ metadata }: Candidate, profile: Profile | undefined): string[] {
+  return revertWarnings(profile, `Commit the output of "instar export ${metadata.name}".`);
+}
+
+/** A release edits no spec, so only a move to another version can be reverted. */
+export function moveWarnings(targetVersion: string | undefined, targets: Controller[]): string[] {
+  if (targetVersion === undefined) return [];
+  const kept = targets.filter((target) => (target.spec.version ?? '') !== targetVersion && keeperOf(target));
+  const others = kept.length > 1 ? `, and for ${kept.length - 1} more of the targets` : '';
+  return revertWarnings(kept[0], `Set spec.version in Git for it${others}.`);
+}

@@ -1,0 +1,122 @@
+import type { Operation } from '../../jenkins/kinds/brood-operation.ts';
+import type { Candidate } from '../../jenkins/kinds/candidate.ts';
+import type { Controller } from '../../jenkins/kinds/controller.ts';
+import { compareVersions } from '../../jenkins/plugins/version.ts';
+import { conditionOf } from '../../kube/conditions.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import type { Output } from '../contract/routes.ts';
+import { type Advisories, holdOf } from './controllers.ts';
+
+type Overview = Output<'overview'>;
+type Waiting = Overview['waiting'][number];
+
+const SHOWN = 10;
+const RECENT_MS = 3 * 24 * 3_600_000;
+
+/** What one caller may read. */
+export interface Seen {
+  controllers: Controller[];
+  advisories: Advisories;
+  candidates: Candidate[];
+  operations: Operation[];
+  biosSets: Output<'listBiosSets'>['items'];
+}
+
+function groups<T>(items: T[], keyOf: (item: T) => string): [string, [T, ...T[]]][] {
+  const found = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!found.get(key)?.push(item)) found.set(key, [item]);
+  }
+  return [...found].sort(([a], [b]) => a.localeCompare(b));
+}
+
+function versionsOf(controllers: Controller[]): Overview['versions'] {
+  const running = controllers.flatMap(({ metadata: { namespace = '' }, status: { applied, jenkinsVersion } = {} }) =>
+    applied ? [{ namespace, core: jenkinsVersion ?? applied.core, profile: applied.profile }] : [],
+  );
+  return groups(running, ({ core, profile }) => `${core} ${profile}`)
+    .map(([, members]) => ({
+      core: members[0].core,
+      profile: members[0].profile,
+      controllers: members.length,
+      namespaces: groups(members, ({ namespace }) => namespace).map(([namespace, { length }]) => ({
+        namespace,
+        controllers: length,
+      })),
+    }))
+    .sort((a, b) => compareVersions(b.core, a.core));
+}
+
+function exposuresOf({ controllers, advisories }: Seen): Pick<Overview, 'advisories' | 'unassessed'> {
+  const blueprints = controllers.flatMap(({ status }) => status?.applied ?? []);
+  const open = groups(blueprints, ({ revision, profile }) => `${revision} ${profile}`).flatMap(([, members]) => {
+    const [{ revision, profile }] = members;
+    return advisories.get(revision)?.map((exposure) => ({ exposure, profile, count: members.length })) ?? [];
+  });
+  return {
+    advisories: groups(open, ({ exposure }) => `${exposure.id} ${exposure.plugin}`)
+      .map(([, members]) => ({
+        ...members[0].exposure,
+        controllers: members.reduce((sum, { count }) => sum + count, 0),
+        profiles: [...new Set(members.flatMap(({ profile }) => profile ?? []))],
+      }))
+      .sort((a, b) => b.controllers - a.controllers),
+    unassessed: blueprints.filter(({ revision }) => !advisories.get(revision)).length,
+  };
+}
+
+function waitingOf({ controllers, candidates, operations, biosSets }: Seen, now: Date): Waiting[] {
+  function among<T extends KubeObject>(
+    kind: Waiting['kind'],
+    objects: T[],
+    reasons: Partial<Record<Waiting['what'], (object: T) => string | false | undefined>>,
+  ): Waiting[] {
+    return Object.entries(reasons).map(([what, why]) => {
+      const items = objects.flatMap((object) => {
+        const message = why(object);
+        return message ? [{ name: object.metadata.name, namespace: object.metadata.namespace, message }] : [];
+      });
+      return { what: what as Waiting['what'], kind, count: items.length, items: items.slice(0, SHOWN) };
+    });
+  }
+  const held = (is: string) => (controller: Controller) => holdOf(controller)?.is === is && holdOf(controller)?.message;
+  const failedLately = ({ status }: Operation) =>
+    status?.phase === 'Failed' && now.getTime() - Date.parse(status.finishedAt ?? '') < RECENT_MS;
+  const stuck = biosSets.flatMap(({ name, counts: { AwaitingApproval, Failed } }) =>
+    AwaitingApproval + Failed > 0
+      ? [{ name, message: `Awaiting approval: ${AwaitingApproval}. Failed: ${Failed}.` }]
+      : [],
+  );
+  return [
+    ...among('ProfileCandidate', candidates, {
+      promotion: ({ spec, status }) =>
+        status?.phase === 'Ready' && `${spec.profileRef} can move to Jenkins ${spec.resolveVersion}.`,
+    }),
+    ...among('Controller', controllers, {
+      release: held('pending'),
+      blocked: held('blocked'),
+      failed: (controller) => controller.status?.phase === 'Failed' && conditionOf(controller, 'Ready')?.message,
+      bundle: ({ status: { bundle: { available } = {} } = {} }) =>
+        ['Waiting', 'Rejected', 'Failed'].includes(available?.state ?? '') &&
+        `Bundle version ${available?.version}: ${available?.state.toLowerCase()}.`,
+    }),
+    ...among('BroodOperation', operations, {
+      operation: (operation) =>
+        (operation.status?.phase === 'Suspended' || failedLately(operation)) &&
+        conditionOf(operation, 'Ready')?.message,
+    }),
+    { what: 'bios', kind: 'BIOSVersionSet', count: stuck.length, items: stuck.slice(0, SHOWN) } satisfies Waiting,
+  ].filter(({ count }) => count > 0);
+}
+
+export function overviewOf(seen: Seen, now = new Date()): Overview {
+  const byPhase = groups(seen.controllers, ({ status }) => status?.phase ?? 'Pending');
+  return {
+    controllers: seen.controllers.length,
+    phases: Object.fromEntries(byPhase.map(([phase, { length }]) => [phase, length])),
+    versions: versionsOf(seen.controllers),
+    ...exposuresOf(seen),
+    waiting: waitingOf(seen, now),
+  };
+}

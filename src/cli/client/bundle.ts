@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { requestBundle } from '../../api/intent/bundle.ts';
+import { current } from '../../api/intent/outcome.ts';
+import { Refusal } from '../../api/refusal.ts';
+import type { BundleRequest } from '../../jenkins/kinds/bundle.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { keyOf, refOf } from '../../kube/objects.ts';
+import { EXIT, onCluster, type Result, type Session } from './session.ts';
+import { plain } from './table.ts';
+
+const ACTIONS = {
+  reload: 'Load a waiting version into the running Jenkins.',
+  restart: 'Restart Jenkins safely on a waiting version.',
+  skip: 'Pass a waiting version over.',
+};
+
+async function run(session: Session, action: BundleRequest['action'], name: string, version?: string): Promise<Result> {
+  const { caller, namespace } = session;
+  const ref = { namespace, ...refOf(name) };
+  if (!version) {
+    const offer = (await current(caller, controllers, ref)).status?.bundle?.available;
+    if (!offer) throw new Refusal(409, `No bundle version is waiting on ${keyOf(ref)}.`);
+    const command = `instar bundle ${action} ${keyOf(ref)} ${offer.checksum.slice(0, 12)}`;
+    throw new Error(`Name the version that you mean. ${offer.version} is ${offer.state}: ${command}`);
+  }
+  const answer = await requestBundle(caller, ref, { action, version, source: 'CLI' });
+  return { json: answer, text: plain(answer.message), exit: answer.acknowledged ? EXIT.done : EXIT.unanswered };
+}
+
+export function register(program: Command): void {
+  const bundle = program.command('bundle').description("Apply or skip a controller's new configuration bundle.");
+  for (const action of ['reload', 'restart', 'skip'] as const) {
+    const command = bundle
+      .command(action)
+      .description(ACTIONS[action])
+      .argument('<controller>', 'its name, or namespace/name')
+      .argument('[version]', "the version's label or checksum; without it, the one that waits is shown");
+    onCluster(command, (session: Session, name: string, version?: string) => run(session, action, name, version));
+  }
+}

@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { steerOperation } from '../../api/intent/operations.ts';
+import { keyOf, refOf } from '../../kube/objects.ts';
+import { follow } from './progress.ts';
+import { onCluster, type Session } from './session.ts';
+
+const STEERING = {
+  suspend: 'Start no more targets for now.',
+  resume: 'Go on with a suspended operation.',
+  cancel: 'End an operation for good.',
+};
+
+export function register(program: Command): void {
+  const operation = program.command('operation').description('Follow or steer a brood operation.');
+  const verb = (name: string, description: string) =>
+    operation.command(name).description(description).argument('<operation>', 'its name, or namespace/name');
+
+  onCluster(verb('watch', 'Show progress until it ends.'), (session: Session, name: string) =>
+    follow(session, { namespace: session.namespace, ...refOf(name) }),
+  );
+  for (const action of ['suspend', 'resume', 'cancel'] as const) {
+    onCluster(verb(action, STEERING[action]), async ({ caller, namespace }: Session, name: string) => {
+      const ref = { namespace, ...refOf(name) };
+      return { json: await steerOperation(caller, ref, action), text: `Asked ${keyOf(ref)} to ${action}.` };
+    });
+  }
+}

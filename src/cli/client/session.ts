@@ -1,0 +1,98 @@
+import type { V1SelfSubjectAccessReview, V1SelfSubjectReview } from '@kubernetes/client-node';
+import { type Command, Option } from 'commander';
+import { attributesOf, type Caller } from '../../api/auth/caller.ts';
+import { Memo } from '../../api/auth/memo.ts';
+import { refusalOf } from '../../api/refusal.ts';
+import type { Client } from '../../kube/client.ts';
+import { connect } from '../../kube/connect.ts';
+import { plain } from './table.ts';
+
+export const EXIT = { done: 0, error: 1, refused: 2, forbidden: 3, failed: 4, unanswered: 5 } as const;
+
+const EXIT_BY_STATUS: Record<number, number> = { 401: EXIT.forbidden, 403: EXIT.forbidden, 409: EXIT.refused };
+
+export interface ClientFlags {
+  namespace?: string;
+  context?: string;
+  kubeconfig?: string;
+  operatorNamespace: string;
+  output: 'table' | 'json';
+}
+
+export interface Session<Flags = object> {
+  caller: Caller;
+  flags: ClientFlags & Flags;
+  /** From -n, or else the kubeconfig's context. */
+  namespace: string;
+}
+
+/** What a command found or did. */
+export interface Result {
+  json: object;
+  text: string;
+  /** For standard error, in either format. */
+  warnings?: string[];
+  exit?: number;
+}
+
+async function callerOf(client: Client): Promise<Caller> {
+  const post = <T>(path: string, spec?: object) => client.request<T>({ method: 'POST', path, body: { spec } });
+  const self = await post<V1SelfSubjectReview>('/apis/authentication.k8s.io/v1/selfsubjectreviews').catch((error) => {
+    if (error.status === 401)
+      error.message = "The cluster does not accept the kubeconfig's credentials. Sign in again.";
+    else error.message = `The cluster cannot be reached: ${error.message || error.code}. Check the kubeconfig.`;
+    throw error;
+  });
+  const decisions = new Memo<boolean>(() => 60_000);
+  const decide = async (resourceAttributes: object) => {
+    const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
+    return (await post<V1SelfSubjectAccessReview>(path, { resourceAttributes })).status?.allowed === true;
+  };
+  return {
+    username: self.status?.userInfo?.username ?? '',
+    client,
+    may(...question) {
+      const attributes = attributesOf(...question);
+      return decisions.get(JSON.stringify(attributes), () => decide(attributes));
+    },
+  };
+}
+
+export function warn(warnings: string[] = []): void {
+  for (const warning of warnings) console.error(`warning: ${plain(warning)}`);
+}
+
+/** Makes a command act on the caller's cluster: kubectl's flags, two output formats and the exit codes. */
+export function onCluster<Flags, Args extends unknown[]>(
+  command: Command,
+  run: (session: Session<Flags>, ...args: Args) => Promise<Result>,
+): Command {
+  const operatorNamespace = new Option('--operator-namespace <name>', "the operator's namespace");
+  return command
+    .option('-n, --namespace <name>', "the namespace, in place of the context's")
+    .option('--context <name>', 'the kubeconfig context')
+    .option('--kubeconfig <file>', 'the kubeconfig, in place of KUBECONFIG')
+    .addOption(operatorNamespace.env('INSTAR_NAMESPACE').default('instar-system'))
+    .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
+    .action(async () => {
+      const flags = command.opts<ClientFlags & Flags & object>();
+      const { client, namespace } = connect(flags);
+      // The reader has left, as `head` does.
+      process.stdout.on('error', () => process.exit());
+      try {
+        const session = { caller: await callerOf(client), flags, namespace: flags.namespace ?? namespace };
+        const { json, text, warnings, exit } = await run(session, ...(command.processedArgs as Args));
+        console.log(flags.output === 'json' ? JSON.stringify(json, null, 2) : text);
+        warn(warnings);
+        process.exitCode = exit;
+      } catch (error) {
+        const refusal = refusalOf(error);
+        const body = refusal?.body ?? { error: error instanceof Error ? error.message : `${error}`, code: 'Error' };
+        if (flags.output === 'json') console.log(JSON.stringify(body, null, 2));
+        console.error(`instar: ${body.error.split('\n').map(plain).join('\n')}`);
+        process.exitCode = EXIT_BY_STATUS[refusal?.status ?? 0] ?? EXIT.error;
+      } finally {
+        await client.transport.close();
+      }
+    });
+}

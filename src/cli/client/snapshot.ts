@@ -1,0 +1,64 @@
+import { authorize, type Caller } from '../../api/auth/caller.ts';
+import { lookupOf } from '../../api/lookup.ts';
+import type { Sources } from '../../jenkins/brood/sources.ts';
+import { bundlePins } from '../../jenkins/bundles/pins.ts';
+import { operations } from '../../jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../jenkins/kinds/candidate.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../../jenkins/kinds/defaults.ts';
+import { profiles } from '../../jenkins/kinds/profile.ts';
+import { parseRevision, revisionName } from '../../jenkins/profiles/revision.ts';
+import { type ConfigMap, configMaps } from '../../kube/builtin.ts';
+import { unless } from '../../kube/client.ts';
+import { textOf } from '../../kube/config-maps.ts';
+import { type KubeObject, keyOf, type Ref, type Resource } from '../../kube/objects.ts';
+import { hasStatus } from '../../kube/transport.ts';
+import type { Session } from './session.ts';
+
+export async function listed<T extends KubeObject>(caller: Caller, resource: Resource<T>, namespace?: string) {
+  await authorize(caller, 'list', resource, { namespace });
+  const objects = await caller.client.list(resource, { namespace }).catch(unless(404));
+  if (!objects) throw new Error(`This cluster has no ${resource.kind} kind. Install Instar, with that half on.`);
+  return objects;
+}
+
+/**
+ * The fleet as the caller can read it now, for the code that otherwise reads the sidecar's caches. What is forbidden
+ * reads as empty, and that code refuses where it matters. `unread` gathers the namespaces of forbidden ConfigMaps.
+ */
+export async function snapshot({ caller, flags }: Session, namespace?: string) {
+  const list = async <T extends KubeObject>(resource: Resource<T>, within?: string) =>
+    lookupOf((await caller.may('list', resource, { namespace: within })) ? await listed(caller, resource, within) : []);
+  const unread = new Set<string>();
+
+  function reader<T>(parse: (data: Record<string, string>, configMap: ConfigMap) => T, whenForbidden: T) {
+    const results = new Map<string, Promise<T | undefined>>();
+    const read = (ref: Ref) =>
+      caller.client.get(configMaps, ref).then(
+        (found) => found && parse(textOf(found), found),
+        (error) => {
+          if (!hasStatus(error, 403)) throw error;
+          unread.add(ref.namespace ?? '');
+          return whenForbidden;
+        },
+      );
+    return (ref: Ref) => {
+      const result = results.get(keyOf(ref)) ?? read(ref);
+      results.set(keyOf(ref), result);
+      return result;
+    };
+  }
+
+  const revision = reader(parseRevision, { core: '', plugins: [] });
+  const fleet: Sources = {
+    namespace: flags.operatorNamespace,
+    controllers: await list(controllers, namespace),
+    operations: await list(operations, namespace),
+    profiles: await list(profiles),
+    candidates: await list(candidates),
+    defaults: await list(provisioningDefaults),
+    revisions: { get: (digest) => revision({ namespace: flags.operatorNamespace, name: revisionName(digest) }) },
+    bundlePins: reader((files) => bundlePins(files), { readable: true, pins: [] }),
+  };
+  return { fleet, unread };
+}

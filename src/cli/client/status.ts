@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { authorize } from '../../api/auth/caller.ts';
+import { controllerHandlers } from '../../api/handlers/controllers.ts';
+import { fleetHandlers } from '../../api/handlers/fleet.ts';
+import { operationHandlers } from '../../api/handlers/operations.ts';
+import { isFinished } from '../../jenkins/kinds/brood-operation.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { keyOf } from '../../kube/objects.ts';
+import { progressOf } from './progress.ts';
+import { onCluster, type Result, type Session } from './session.ts';
+import { snapshot } from './snapshot.ts';
+import { sections, table, titled } from './table.ts';
+
+async function run(session: Session<{ allNamespaces?: boolean }>): Promise<Result> {
+  const { caller, flags } = session;
+  if (flags.allNamespaces) await authorize(caller, 'list', controllers);
+  const everywhere = flags.allNamespaces || (!flags.namespace && (await caller.may('list', controllers)));
+  const namespace = everywhere ? undefined : session.namespace;
+  const { fleet } = await snapshot(session, namespace);
+  const { items } = await controllerHandlers(fleet).listControllers(caller, { namespace });
+  const { waiting, advisories } = await fleetHandlers({ ...fleet, fleet }).overview(caller);
+  const operations = (await operationHandlers(fleet).listOperations(caller, {})).items.filter((o) => !isFinished(o));
+
+  const rows = items.map(({ namespace, name, phase, jenkinsVersion, profile, hold, release, bundle, ...rest }) => ({
+    ...{ namespace, name, phase, jenkins: jenkinsVersion, profile },
+    upgrade: release?.state ?? (hold && `${hold.is}: ${hold.reason}`),
+    bundle: bundle && `${bundle.version}: ${bundle.state}`,
+    advisories: rest.advisories || undefined,
+    message: rest.notReady?.message,
+  }));
+  const elsewhere = waiting.filter(({ kind }) => kind !== 'Controller').flatMap(({ items }) => items);
+  const text = sections(
+    table(rows) || `There are no controllers${namespace ? ` in ${namespace}` : ''}.`,
+    titled(
+      'Operations under way',
+      operations.map((each) => ({ name: keyOf(each.metadata), progress: progressOf(each) })),
+    ),
+    titled(
+      'Waiting for a person',
+      elsewhere.map((item) => ({ name: keyOf(item), message: item.message })),
+    ),
+  );
+  return { json: { controllers: items, operations, waiting, advisories }, text };
+}
+
+export function register(program: Command): void {
+  const command = program.command('status').description('Show the controllers, what rolls, and what waits.');
+  onCluster(command.option('-A, --all-namespaces', 'every namespace; the default for those who may'), run);
+}

@@ -1,0 +1,21 @@
+type Cell = string | number | undefined;
+
+/** Messages quote BMCs, plugins and bundles, which must not be able to move the cursor or start a line. */
+export const plain = (text: string): string => text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
+
+/** Columns in kubectl's manner, headed by the keys of the rows. A column with nothing in it is left out. */
+export function table(rows: Record<string, Cell>[]): string {
+  const columns = Object.keys(rows[0] ?? {})
+    .map((heading) => [heading.toUpperCase(), ...rows.map((row) => plain(`${row[heading] ?? ''}`))])
+    .filter((cells) => cells.slice(1).some(Boolean));
+  const widths = columns.map((cells) => cells.reduce((widest, { length }) => Math.max(widest, length), 0));
+  const line = (_: string, row: number) =>
+    columns.map((cells, column) => (cells[row] ?? '').padEnd(widths[column] ?? 0)).join('   ');
+  return (columns[0] ?? []).map((cell, row) => line(cell, row).trimEnd()).join('\n');
+}
+
+/** Joins those parts that have something to say. */
+export const sections = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+export const titled = (title: string, rows: Record<string, Cell>[]): string =>
+  rows.length > 0 ? `${title}:\n${table(rows).replace(/^/gm, '  ')}` : '';

@@ -1,0 +1,118 @@
+import { type Command, Option } from 'commander';
+import { z } from 'zod';
+import { authorize } from '../../api/auth/caller.ts';
+import { routes } from '../../api/contract/routes.ts';
+import { operationHandlers } from '../../api/handlers/operations.ts';
+import type { Preview } from '../../jenkins/brood/preview.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { profiles } from '../../jenkins/kinds/profile.ts';
+import { keyOf } from '../../kube/objects.ts';
+import type { Selector } from '../../kube/selector.ts';
+import { type Execution, executionSchema } from '../../rollout/execution.ts';
+import { wholeNumber } from '../service.ts';
+import { follow } from './progress.ts';
+import { parseSelector } from './selector.ts';
+import { EXIT, onCluster, type Result, type Session, warn } from './session.ts';
+import { snapshot } from './snapshot.ts';
+import { plain, sections, table } from './table.ts';
+
+interface Flags extends Execution {
+  selector?: Selector;
+  all?: boolean;
+  allNamespaces?: boolean;
+  to?: string;
+  allowDowngrade?: boolean;
+  dryRun?: boolean;
+  watch?: boolean;
+}
+
+function requestOf({ flags, namespace }: Session<Flags>, names: string[]) {
+  const { selector, all, allNamespaces, to, allowDowngrade, operatorNamespace } = flags;
+  if ([names.length > 0, selector, all].filter(Boolean).length !== 1) {
+    throw new Error('Choose the controllers in one way: by name, with --selector, or with --all.');
+  }
+  const { maxParallel, canary, soakSeconds, failurePolicy, maxFailures, order } = flags;
+  const spec = {
+    action: { verb: 'upgrade', upgrade: { targetVersion: to, allowDowngrade } },
+    targets: {
+      ...(names.length > 0 ? { names } : { selector: selector ?? {} }),
+      // Without this, an operation in the operator's namespace would reach them all.
+      namespaces: allNamespaces ? undefined : [namespace],
+    },
+    execution: { maxParallel, canary, soakSeconds, failurePolicy, maxFailures, order },
+  };
+  const request = routes.createOperation.input.safeParse({
+    namespace: allNamespaces ? operatorNamespace : namespace,
+    spec,
+  });
+  if (!request.success) throw new Error(`These arguments make no valid operation:\n${z.prettifyError(request.error)}`);
+  return request.data;
+}
+
+function describe({ refusal, pace, maxParallel, waves, targets }: Preview): string {
+  if (refusal) return plain(`The operation would fail (${refusal.reason}). ${refusal.message}`);
+  const rows = targets.map(({ wave, namespace, name, outcome, from, to, removedPlugins, reason, message }) => ({
+    ...{ wave, namespace, name, outcome, from, to },
+    removes: removedPlugins.join(','),
+    why: message ?? reason,
+  }));
+  const rolling = waves.reduce((sum, { targets }) => sum + targets, 0);
+  const summary = `${rolling} of ${targets.length} would roll, at most ${maxParallel} at a time. Nothing was changed.`;
+  const waits = rolling > 0 && !targets.some(({ first }) => first);
+  return sections(table(rows), waits && plain(pace?.message ?? ''), summary);
+}
+
+async function run(session: Session<Flags>, names: string[]): Promise<Result> {
+  const { caller, flags } = session;
+  const request = requestOf(session, names);
+  const namespace = flags.allNamespaces ? undefined : session.namespace;
+  const { fleet, unread } = await snapshot(session, namespace);
+  const handlers = operationHandlers(fleet);
+
+  if (flags.dryRun) {
+    await authorize(caller, 'list', controllers, { namespace });
+    await authorize(caller, 'list', profiles);
+    const preview = await handlers.previewOperation(caller, request);
+    if (unread.size > 0) {
+      const where = [...unread].sort().slice(0, 5).join(', ');
+      preview.warnings.push(`You may not read ConfigMaps in ${where}, so pins and removed plugins are not checked.`);
+    }
+    const fails = preview.refusal || preview.targets.some(({ outcome }) => outcome === 'Fail');
+    return {
+      json: preview,
+      text: describe(preview),
+      warnings: preview.warnings,
+      exit: fails ? EXIT.failed : EXIT.done,
+    };
+  }
+
+  const operation = await handlers.createOperation(caller, request);
+  const { metadata, warnings } = operation;
+  const text = `Started ${keyOf(metadata)}. Follow it with: instar operation watch ${metadata.name} -n ${metadata.namespace}`;
+  if (!flags.watch) return { json: operation, text, warnings };
+  console.error(`Started ${keyOf(metadata)}. It goes on if you interrupt this.`);
+  warn(warnings);
+  return follow(session, metadata);
+}
+
+export function register(program: Command): void {
+  const { failurePolicy, order } = executionSchema.shape;
+  const command = program
+    .command('upgrade')
+    .description('Release held controllers, or move controllers to another version.')
+    .argument('[controllers...]', 'their names; with -A, as namespace/name')
+    .option('-l, --selector <labels>', 'choose them by label', parseSelector)
+    .option('--all', 'choose them all')
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('--to <version>', 'move them to this version or line; "lts" is the baseline')
+    .option('--allow-downgrade', 'let them go to an older core')
+    .option('--max-parallel <n>', 'a count or a percentage', (text) => (text.endsWith('%') ? text : wholeNumber(text)))
+    .option('--canary <n>', 'so many go first, alone', wholeNumber)
+    .option('--soak-seconds <n>', 'how long each wave must stay healthy', wholeNumber)
+    .option('--max-failures <n>', 'failures to tolerate', wholeNumber)
+    .addOption(new Option('--failure-policy <policy>', 'what a failure does').choices(failurePolicy.unwrap().options))
+    .addOption(new Option('--order <order>', 'in waves, or by name').choices(order.unwrap().options))
+    .addOption(new Option('--dry-run', 'show what would happen, and write nothing').conflicts('watch'))
+    .option('-w, --watch', 'show progress until it ends');
+  onCluster(command, run);
+}

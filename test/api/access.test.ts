@@ -1,0 +1,255 @@
+import { describe, expect, test } from 'vitest';
+import { collections, paths, type RouteName } from '../../src/api/contract/paths.ts';
+import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../src/jenkins/kinds/candidate.ts';
+import { controllers } from '../../src/jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../../src/jenkins/kinds/defaults.ts';
+import { biosVersions } from '../../src/metal/kinds/bios-version.ts';
+import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
+import { servers } from '../../src/metal/kinds/inventory.ts';
+import { useSandbox } from '../sandbox.ts';
+import { userOf } from './rest.ts';
+
+// No operator runs here, so objects stay as the tests write them.
+const sandbox = await useSandbox({ api: true, operator: false });
+const { client } = sandbox;
+await sandbox.addNamespace('web');
+const promoter = userOf(sandbox, await sandbox.addUser('promoter', 'instar-promoter'));
+const viewer = userOf(sandbox, await sandbox.addUser('viewer', 'instar-viewer'));
+const nobody = userOf(sandbox, await sandbox.addUser('nobody', 'no-such-role'));
+
+const restart = { action: { verb: 'restart' }, targets: { names: ['ci'] } } as const;
+const template = { version: '2.0', image: { URI: 'http://127.0.0.1:1/bios' } };
+await client.create(controllers, { metadata: { namespace: 'web', name: 'ci' }, spec: {} });
+await client.create(operations, { metadata: { namespace: 'web', name: 'ci' }, spec: restart });
+await client.create(servers, { metadata: { name: 'ci' }, spec: { systemUUID: '1' } });
+await client.create(biosVersions, { metadata: { name: 'ci' }, spec: { ...template, serverRef: { name: 'ci' } } });
+await client.create(biosVersionSets, {
+  metadata: { name: 'ci' },
+  spec: { serverSelector: { matchLabels: { a: 'b' } }, biosVersionTemplate: template },
+});
+
+async function addCandidate(name: string, phase) {
+  const spec = { profileRef: 'lts', resolveVersion: '2.528.3' };
+  const candidate = await client.create(candidates, { metadata: { name }, spec });
+  await client.updateStatus(candidates, candidate, { phase, revision: 'r1' });
+}
+await addCandidate('ci', 'Ready');
+
+const ci = { namespace: 'web', name: 'ci' };
+const writes = {
+  promote: { name: 'ci' },
+  setPolicy: { upgradePolicy: 'manual' },
+  requestBundle: { ...ci, action: 'skip', version: '2' },
+  createOperation: { namespace: 'web', spec: restart },
+  steerOperation: { ...ci, action: 'cancel' },
+  retryBios: { name: 'ci' },
+  steerBiosSet: { name: 'ci', action: 'suspend' },
+};
+
+describe('authentication', () => {
+  test('every route refuses a request without a token', async () => {
+    for (const route of [...Object.values(paths), 'GET /api/v1/events', 'POST /mcp']) {
+      const [method, path] = route.split(' ');
+      const response = await fetch(sandbox.api.url + path.replaceAll(':', ''), { method });
+      expect([route, response.status, (await response.json()).code]).toEqual([route, 401, 'Unauthenticated']);
+    }
+  });
+
+  test('a made-up token is refused, and reaches no log', async () => {
+    const response = await viewer.raw('/api/v1/me', { headers: { authorization: 'Bearer made-up-token' } });
+    expect([response.status, response.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
+    expect(sandbox.api.output()).not.toContain('made-up-token');
+  });
+
+  test("a sign-in proxy's header works, but not for another site's page", async () => {
+    const headers = { 'x-forwarded-access-token': promoter.token };
+    const me = await fetch(`${sandbox.api.url}/api/v1/me`, { headers });
+    expect(await me.json()).toMatchObject({ username: promoter.username });
+    for (const from of [{ 'sec-fetch-site': 'cross-site' }, { origin: 'https://elsewhere.example' }]) {
+      const url = `${sandbox.api.url}/api/v1/version-candidates/ci/promote`;
+      expect((await fetch(url, { method: 'POST', headers: { ...headers, ...from } })).status).toBe(403);
+    }
+  });
+});
+
+describe('roles', () => {
+  test('me says what each may do', async () => {
+    const all = (can) => ({ promote: can, setPolicy: can, approveBios: can, retryBios: can, suspendBios: can });
+    const reads = (can) => ({ readVersions: can, readBios: can });
+    const operateIn = ['instar-system', 'web'];
+    await expect.poll(async () => (await promoter.ok('me')).can).toEqual({ ...all(true), ...reads(true), operateIn });
+    expect((await viewer.ok('me')).can).toEqual({ ...all(false), ...reads(true), operateIn: [] });
+    expect((await nobody.ok('me')).can).toEqual({ ...all(false), ...reads(false), operateIn: [] });
+  });
+
+  test.for(Object.entries(writes))('a viewer may not %s', async ([route, input]) => {
+    const { status, body } = await viewer.call(route as RouteName, input);
+    expect([status, body.error]).toEqual([403, expect.stringContaining('instar-promoter')]);
+  });
+
+  test('one without a role is not told what exists', async () => {
+    for (const name of ['ci', 'absent']) {
+      for (const route of ['getCandidate', 'getProfile', 'getBiosSet', 'promote', 'approveBios'] as const) {
+        expect((await nobody.call(route, { name })).status).toBe(403);
+      }
+    }
+  });
+
+  const asPromoter = client.with({ token: promoter.token });
+  const label = (key) => ({ metadata: { labels: { [key]: 'true' } } });
+  const annotation = (key) => ({ metadata: { annotations: { [key]: 'retry' } } });
+
+  test('a promoter may create the defaults with the policy alone', async () => {
+    const spec = { upgradePolicy: 'auto', image: { repository: 'other/jenkins' } } as const;
+    const create = asPromoter.create(provisioningDefaults, { metadata: { name: 'default' }, spec });
+    await expect(create).rejects.toThrow('only this may change on provisioningdefaults: spec.upgradePolicy');
+    expect(await viewer.ok('getPolicy')).toMatchObject({ upgradePolicy: 'auto' });
+    expect(await promoter.ok('setPolicy', { upgradePolicy: 'manual' })).toMatchObject({ upgradePolicy: 'manual' });
+    expect(await promoter.ok('setPolicy', { upgradePolicy: 'auto' })).toMatchObject({ upgradePolicy: 'auto' });
+  });
+
+  test.for([
+    [controllers, ci, annotation('instar.dev/bundle-request'), { spec: { resourceOverlay: { image: 'other' } } }],
+    [controllers, ci, annotation('instar.dev/bundle-request'), { metadata: { finalizers: ['example.com/keep'] } }],
+    [controllers, ci, annotation('instar.dev/bundle-request'), label('team')],
+    [operations, ci, { spec: { suspend: true } }, { spec: { execution: { maxParallel: 500 } } }],
+    [candidates, { name: 'ci' }, { spec: { approval: null } }, { spec: { observedVersion: '2.528.2' } }],
+    [provisioningDefaults, { name: 'default' }, { spec: { upgradePolicy: 'manual' } }, { spec: { image: {} } }],
+    [servers, { name: 'ci' }, label('metal.ironcore.dev/maintenance-approved'), label('rack')],
+    [biosVersions, { name: 'ci' }, annotation('metal.ironcore.dev/operation'), { spec: { version: '3' } }],
+    [biosVersionSets, { name: 'ci' }, { spec: { suspend: true } }, { spec: { biosVersionTemplate: { version: '3' } } }],
+  ] as const)('a promoter states intent, and changes nothing else (%#)', async ([kind, ref, intent, other]) => {
+    await asPromoter.patch(kind, ref, intent);
+    await expect(asPromoter.patch(kind, ref, other)).rejects.toThrow(`only this may change on ${kind.plural}`);
+  });
+
+  test('nor may a promoter remove a field, while an administrator is not confined', async () => {
+    await client.patch(controllers, ci, { spec: { rolloutWave: 3 } });
+    await expect(asPromoter.patch(controllers, ci, { spec: { rolloutWave: null } })).rejects.toThrow('only this');
+  });
+});
+
+describe('promotion without an operator', () => {
+  test('is stored in the name of the caller, and answered with 202', async () => {
+    const [promotion, bundle] = await Promise.all([
+      promoter.call('promote', { name: 'ci' }),
+      promoter.call('requestBundle', writes.requestBundle),
+    ]);
+    expect([promotion.status, promotion.body.spec.approval]).toEqual([202, { by: promoter.username, revision: 'r1' }]);
+    expect([bundle.status, bundle.body.acknowledged]).toEqual([202, false]);
+  });
+
+  test.for(['Pending', 'Failed', 'Superseded'])('of a %s candidate is refused with the phase', async (phase) => {
+    const name = phase.toLowerCase();
+    await addCandidate(name, phase);
+    expect(await promoter.call('promote', { name })).toMatchObject({ status: 409, body: { phase } });
+    expect((await client.get(candidates, { name })).spec.approval).toBeUndefined();
+  });
+
+  test('of another revision, or of nothing, is refused', async () => {
+    const stale = await promoter.call('promote', { name: 'ci', revision: 'r0' });
+    expect(stale).toMatchObject({ status: 409, body: { code: 'RevisionChanged' } });
+    expect(await promoter.call('promote', { name: 'absent' })).toMatchObject({
+      status: 404,
+      body: { code: 'NotFound' },
+    });
+  });
+});
+
+describe('bad input', () => {
+  const [promote, create] = ['/api/v1/version-candidates/ci/promote', '/api/v1/brood-operations'];
+  const operation = (more) => JSON.stringify({ namespace: 'web', spec: { ...restart, ...more } });
+
+  test.for([
+    [promote, '{"revison": "r0"}', 400, 'revison'],
+    [promote, '{', 400, 'not valid JSON'],
+    [promote, '[]', 400, 'expected object'],
+    [`${promote}?dryRun=All`, '', 400, 'dryRun'],
+    ['/api/v1/version-candidates/%zz/promote', '', 400, 'not a valid url'],
+    ['/api/v1/version-candidates/..%2Fci/promote', '', 400, 'params/name'],
+    [create, '', 400, 'expected object'],
+    [create, operation({ execution: { maxParalel: 1 } }), 400, 'maxParalel'],
+    [create, operation({ requestedBy: 'another' }), 400, 'requestedBy'],
+    [`${create}/preview`, operation({ targets: {} }), 400, 'either names or a selector'],
+    ['/api/v1/nothing', '', 404, 'no such route'],
+    ['/mcp', '[{}, {}]', 400, 'one JSON-RPC message'],
+  ] as const)('POST %s %s', async ([path, body, status, cause]) => {
+    const response = await promoter.raw(path, { method: 'POST', body });
+    const answer = { error: expect.stringContaining(cause), code: expect.any(String) };
+    expect([response.status, await response.json()]).toEqual([status, answer]);
+  });
+
+  test('a body over 1 MiB', async () => {
+    const response = await promoter.raw(create, { method: 'POST', body: ' '.repeat(2 ** 20 + 1) });
+    expect([response.status, (await response.json()).code]).toEqual([413, 'TooLarge']);
+  });
+});
+
+describe('the server', () => {
+  test('describes every route in OpenAPI', async () => {
+    const document = await (await fetch(`${sandbox.api.url}/api/v1/openapi.json`)).json();
+    const described = Object.values(document.paths).flatMap((path) => Object.values(path).map((o) => o.operationId));
+    expect(described.sort()).toEqual([...Object.keys(paths), 'events'].sort());
+    const { requestBody, responses } = document.paths['/api/v1/version-candidates/{name}/promote'].post;
+    expect(requestBody.required).toBeFalsy();
+    expect(Object.keys(responses)).toEqual(['200', '202', 'default']);
+  });
+
+  test.for(['/', '/controllers/web/ci', '/api/v1/me', '/assets/absent.js'])(
+    'sends a strict policy with %s',
+    async (path) => {
+      const { headers } = await fetch(sandbox.api.url + path);
+      expect(headers.get('content-security-policy')).toMatch(/^default-src 'self';(?!.*unsafe)/);
+      expect(headers.get('x-content-type-options')).toBe('nosniff');
+    },
+  );
+
+  test('opens at most 20 event streams for one user', async () => {
+    const streams = await Promise.all(Array.from({ length: 21 }, () => viewer.listen()));
+    expect(streams.map(({ status }) => status).sort()).toEqual([...Array(20).fill(200), 429]);
+    for (const { stop } of streams) stop();
+  });
+
+  test('ends its streams and exits cleanly on SIGTERM', async () => {
+    const stream = await promoter.listen();
+    await expect.poll(() => stream.heard[0]).toEqual(collections);
+    await sandbox.api.stop('SIGTERM');
+    await stream.ended;
+    expect(await sandbox.api.process.exited).toBe(0);
+  });
+
+  test('serves with either half off', async () => {
+    await sandbox.api.start({ INSTAR_JENKINS: 'false', INSTAR_REQUESTS_PER_MINUTE: '20', INSTAR_PROXIES: '1' });
+    expect((await viewer.ok('me')).halves).toEqual({ jenkins: false, bios: true });
+    expect(await viewer.call('listCandidates')).toMatchObject({ status: 404, body: { code: 'SwitchedOff' } });
+    expect((await viewer.ok('listBiosSets')).items).toHaveLength(1);
+  });
+
+  test("limits each user's rate, and no one else's", async () => {
+    const answers = await Promise.all(Array.from({ length: 25 }, () => promoter.raw('/api/v1/me')));
+    const refused = answers.filter(({ status }) => status === 429);
+    expect(refused).toHaveLength(5);
+    expect(Number(refused[0].headers.get('retry-after'))).toBeGreaterThan(0);
+    await viewer.ok('me');
+  });
+
+  test('limits bad tokens by address, without locking out those who are signed in', async () => {
+    const from = async (address, token) => {
+      const headers = { authorization: `Bearer ${token}`, 'x-forwarded-for': address };
+      return (await fetch(`${sandbox.api.url}/api/v1/me`, { headers })).status;
+    };
+    const statuses = await Promise.all(Array.from({ length: 70 }, (_, n) => from('192.0.2.1', `guess-${n}`)));
+    expect(statuses.sort()).toEqual([...Array(60).fill(401), ...Array(10).fill(429)]);
+    expect(await from('192.0.2.1', viewer.token)).toBe(200);
+    expect(await from('192.0.2.2', nobody.token)).toBe(200);
+  });
+
+  test('becomes ready when the BIOS kinds are missing', async () => {
+    await sandbox.api.stop();
+    await sandbox.kubectl(['delete', 'crd', 'servers.metal.ironcore.dev']);
+    await sandbox.api.start({ INSTAR_UPSTREAM_URL: '' });
+    expect((await viewer.ok('me')).halves).toEqual({ jenkins: true, bios: false });
+    expect((await viewer.ok('listCandidates')).upstreamMetadata).toBe('off');
+  });
+});
