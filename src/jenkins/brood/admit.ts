@@ -1,5 +1,4 @@
 import { same } from '../../kube/objects.ts';
-import { haltKey } from '../controllers/halts.ts';
 import { type FixedRevision, MAX_TARGETS, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
 import type { Profile } from '../kinds/profile.ts';
@@ -96,9 +95,4 @@ const isUnsettled = ({ metadata, status }: Profile): boolean => status?.observed
 function dueRevision({ status: { due, desired, applied } = {} }: Controller): FixedRevision | undefined {
   const blueprint = [desired, applied].find((each) => due && each?.revision === due.revision);
   return blueprint && { digest: blueprint.revision, core: blueprint.core, profile: blueprint.profile };
-}
-
-/** The halt keys of what is due on a controller and was not its owner's doing. */
-export function sharedChanges({ status: { due, desired } = {} }: Controller): string[] {
-  return due && desired ? due.causes.filter((cause) => cause !== 'Edit').map((cause) => haltKey(cause, desired)) : [];
 }

@@ -6,6 +6,7 @@ import { type PinConflict, pinConflicts } from '../plugins/pins.ts';
 import { isOlder } from '../plugins/version.ts';
 import type { Revision } from '../profiles/revision.ts';
 import { type Hold, holdsOf } from './claims.ts';
+import { sharedChanges } from './halts.ts';
 import { needsMove, type Offer, offersOf, selectionAfter } from './offers.ts';
 import { skipped, turnedDown, type Verdict, waits } from './report.ts';
 import { isAutomatic, type Request, type Sources } from './sources.ts';
@@ -65,20 +66,29 @@ export class Checks {
 
   /** Why an automatic operation may not let this out. The controller's own status can be a moment behind. */
   heldBack(controller: Controller, revision: string): Verdict | undefined {
-    const { applied, desired, due } = controller.status ?? {};
-    if (applied?.revision !== revision && applied?.selection === desired?.selection) {
-      const manual = this.#sources.defaults.get('default')?.spec.upgradePolicy === 'manual';
-      if (manual && !controller.spec.resourceOverlay?.image) return skipped('Held', 'upgradePolicy is now manual.');
-      if (this.offerFor(controller).revision?.digest !== revision) return superseded;
-    }
+    const { desired, due } = controller.status ?? {};
     const halts = this.#sources.halts?.() ?? {};
     const haltedBy = desired && due?.causes.map((cause) => halts[haltKey(cause, desired)]).find(Boolean);
-    return haltedBy ? skipped('Halted', `The change was halted by ${haltedBy}.`) : undefined;
+    return haltedBy
+      ? skipped('Halted', `The change was halted by ${haltedBy}.`)
+      : this.advanceStopped(controller, revision);
   }
 
-  #notDue({ status }: Controller, { digest }: FixedRevision): Verdict | undefined {
-    if (status?.due?.revision === digest) return undefined;
-    return skipped('NotDue', 'It no longer waits for this change.');
+  /** Unlike a halt, which lets what has begun finish, this also stops a controller that is already draining. */
+  advanceStopped(controller: Controller, revision: string): Verdict | undefined {
+    const { applied, desired } = controller.status ?? {};
+    if (applied?.revision === revision || applied?.selection !== desired?.selection) return undefined;
+    const manual = this.#sources.defaults.get('default')?.spec.upgradePolicy === 'manual';
+    if (manual && !controller.spec.resourceOverlay?.image) return skipped('Held', 'upgradePolicy is now manual.');
+    return this.offerFor(controller).revision?.digest === revision ? undefined : superseded;
+  }
+
+  /** A shared change that came after the start has had no canary, and belongs to the next operation. */
+  #notDue(controller: Controller, { digest }: FixedRevision): Verdict | undefined {
+    const changes = this.#request.status?.changes;
+    const nothingNew = !changes || sharedChanges(controller).every((change) => changes.includes(change));
+    if (nothingNew && controller.status?.due?.revision === digest) return undefined;
+    return skipped('NotDue', 'It no longer waits for exactly this change.');
   }
 
   #unavailable({ spec, status }: Controller): Verdict | undefined {

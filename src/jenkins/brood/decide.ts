@@ -1,25 +1,15 @@
 import { conditionOf } from '../../kube/conditions.ts';
-import { keyOf } from '../../kube/objects.ts';
-import { type Plan, plan } from '../../rollout/plan.ts';
-import type { Target, TargetState, Why } from '../../rollout/target.ts';
+import type { Plan } from '../../rollout/plan.ts';
+import type { Why } from '../../rollout/target.ts';
+import { haltKey } from '../controllers/halts.ts';
 import { isFinished, type Operation, type OperationStatus, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
-import { existing, notFound } from './admit.ts';
 import { Checks } from './checks.ts';
-import { canBeWithdrawn, claimBy, isDoomed, isEdited, isInProgress, verdictOf } from './claims.ts';
+import { canBeWithdrawn, claimBy, isEdited } from './claims.ts';
 import { needsMove } from './offers.ts';
 import { judged, type Phase, skipped, statusIn, summaryOf } from './report.ts';
-import { executionOf, type Request, type Sources } from './sources.ts';
-
-/** One target as it stands. */
-export interface Standing {
-  id: string;
-  report: TargetReport;
-  controller?: Controller;
-  /** Pending, and kept from starting by something other than the plan. */
-  blocked?: boolean;
-  freeAt?: Date;
-}
+import { executionOf, type Sources } from './sources.ts';
+import { planFor, type Standing, standingOf } from './standings.ts';
 
 export type Act =
   | { do: 'claim'; controller: Controller; report: TargetReport }
@@ -68,12 +58,9 @@ export function decide(operation: Operation, sources: Sources, now: Date): Decis
   if (next.state === 'failed') return end('Failed', withFirstFailure(next.because, standings), changes);
   if (next.state === 'succeeded') return end(...outcome(standings, executionOf(operation, sources).maxFailures));
 
-  const heldBack = (controller: Controller, revision: string) =>
-    checks.automatic ? checks.heldBack(controller, revision) : undefined;
-  const withdrawn = withdrawals(operation, standings, (controller, revision) => {
-    const verdict = heldBack(controller, revision);
-    return verdict?.reason === 'Halted' ? undefined : verdict?.message;
-  });
+  const withdrawn = withdrawals(operation, standings, (controller, revision) =>
+    checks.automatic ? checks.advanceStopped(controller, revision)?.message : undefined,
+  );
   const acts: Act[] = [
     ...withdrawn,
     ...moves(operation, standings),
@@ -94,59 +81,6 @@ export function decide(operation: Operation, sources: Sources, now: Date): Decis
 }
 
 export const canceled = { reason: 'Canceled', message: 'The operation was cancelled.' };
-
-/** The claim is the record; the report counts only where there is no claim of ours. */
-function standingOf(report: TargetReport, operation: Operation, sources: Sources, checks: Checks): Standing {
-  const id = keyOf(report);
-  const controller = existing(sources, report);
-  const claim = claimBy(operation, controller);
-  if (claim) return { id, controller, report: judged(report, verdictOf(claim, checks.automatic)) };
-  if (report.state === 'Dispatched') {
-    return { id, controller, report: judged(report, skipped('Deleted', 'The Controller was deleted meanwhile.')) };
-  }
-  if (report.state !== 'Pending') return { id, controller, report };
-  if (!controller) return { id, report: judged(report, notFound) };
-  const verdict = checks.whileWaiting(controller, operation.status?.revisions?.[report.revisionIndex ?? -1]);
-  if (!verdict) return { id, controller, report };
-  const blocked = verdict.state === 'Pending';
-  return { id, controller, report: judged(report, verdict), blocked, freeAt: checks.holdOn(controller)?.until };
-}
-
-export function planFor(request: Request, standings: Standing[], sources: Sources, now: Date): Plan {
-  const targets = standings.map(({ id, report, controller, blocked }): Target => {
-    const claim = claimBy(request, controller);
-    const phase = controller?.status?.phase;
-    // One that its owner has stopped, or that another operation has taken, says nothing about this release.
-    const telling = claim && controller?.spec.powerState !== 'Stopped' && phase !== 'Stopped';
-    return {
-      id,
-      wave: report.wave,
-      labels: controller?.metadata.labels,
-      state: blocked ? 'blocked' : plannerState(report),
-      doomed: claim && isDoomed(claim) && !report.excused,
-      finishedAt: report.finishedAt === undefined ? undefined : new Date(report.finishedAt),
-      healthy: telling ? phase === 'Connected' : undefined,
-    };
-  });
-  const downElsewhere = sources.controllers
-    .list()
-    .filter((controller) => isInProgress(controller) && !claimBy(request, controller))
-    .map(({ metadata }) => ({ id: keyOf(metadata), labels: metadata.labels }));
-  return plan({
-    targets,
-    downElsewhere,
-    execution: executionOf(request, sources),
-    suspended: request.spec.suspend,
-    now,
-  });
-}
-
-function plannerState({ state, reason, excused }: TargetReport): TargetState {
-  if (state === 'Pending') return 'pending';
-  if (state === 'Dispatched') return 'running';
-  if (state === 'Skipped' || excused || reason === 'UpToDate') return 'skipped';
-  return state === 'Failed' ? 'failed' : 'succeeded';
-}
 
 function withdrawals(
   operation: Operation,
@@ -173,7 +107,7 @@ function unreleasedEdits(standings: Standing[]): string[] {
   return standings.flatMap(({ report: { state }, controller }) => {
     const { desired, applied } = controller?.status ?? {};
     const unreleased = state !== 'Succeeded' && state !== 'Failed' && desired && isEdited(applied, desired);
-    return unreleased ? [desired.edits] : [];
+    return unreleased ? [haltKey('Edit', desired)] : [];
   });
 }
 

@@ -2,9 +2,9 @@ import { digestOf } from '../../kube/digest.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { MAX_TARGETS, type OperationSpec } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
-import { sharedChanges } from './admit.ts';
 import { Checks } from './checks.ts';
 import { isInProgress } from './claims.ts';
+import { sharedChanges } from './halts.ts';
 import { fits } from './report.ts';
 import type { Sources } from './sources.ts';
 

@@ -1,7 +1,13 @@
 import { configMaps } from '../../kube/builtin.ts';
 import { type Client, unless } from '../../kube/client.ts';
-import { HALTS } from '../controllers/halts.ts';
+import { HALTS, haltKey } from '../controllers/halts.ts';
+import type { Controller } from '../kinds/controller.ts';
 import type { Sources } from './sources.ts';
+
+/** The halt keys of what is due on a controller and was not its owner's doing. */
+export function sharedChanges({ status: { due, desired } = {} }: Controller): string[] {
+  return due && desired ? due.causes.filter((cause) => cause !== 'Edit').map((cause) => haltKey(cause, desired)) : [];
+}
 
 export async function recordHalts(
   client: Client,
@@ -22,7 +28,7 @@ export async function pruneHalts(client: Client, sources: Sources): Promise<void
   const obsolete = new Set(Object.keys(sources.halts?.() ?? {}));
   if (obsolete.size === 0) return;
   for (const { status: { desired } = {} } of sources.controllers.list()) {
-    for (const change of desired ? [desired.revision, desired.edits, desired.settings] : []) obsolete.delete(change);
+    for (const cause of ['Advance', 'Edit', 'Settings'] as const) if (desired) obsolete.delete(haltKey(cause, desired));
   }
   for (const { status = {} } of sources.profiles.list()) {
     for (const { revision = '' } of [status, ...(status.history ?? [])]) obsolete.delete(revision);

@@ -4,10 +4,10 @@ import { parallelLimit } from '../../rollout/budget.ts';
 import { type TargetReport, targetSchema } from '../kinds/brood-operation.ts';
 import { type Admission, admit } from './admit.ts';
 import { Checks } from './checks.ts';
-import { planFor } from './decide.ts';
 import { inLanes } from './lanes.ts';
 import { Refusal } from './select.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
+import { planFor } from './standings.ts';
 
 const why = z.object({ reason: z.string(), message: z.string() });
 

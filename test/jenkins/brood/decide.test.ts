@@ -1,0 +1,178 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { newClaim } from '../../../src/jenkins/brood/claims.ts';
+import { decide } from '../../../src/jenkins/brood/decide.ts';
+import { whatIsDue } from '../../../src/jenkins/brood/due.ts';
+import { isSettled } from '../../../src/jenkins/brood/report.ts';
+import { blueprint, controller, now, profile, request, sourcesWith, started } from './fleet.ts';
+
+const acts = (decision) => decision.acts.map((act) => `${act.do} ${act.controller.metadata.name}`);
+const reasons = (decision) => decision.status.targets.map(({ reason }) => reason);
+const claimed = (state, more?) => ({
+  ...{ operation: 'team/release', operationUID: 'release', revision: 'new', state, since: now.toISOString() },
+  ...{ from: blueprint('old'), to: blueprint('new'), ...more },
+});
+const due = (name, causes = ['Advance'], status = {}) =>
+  controller(name, { status: { due: { revision: causes.includes('Advance') ? 'new' : 'old', causes }, ...status } });
+
+async function automatic(world = {}) {
+  const [a, b] = [due('a'), due('b')];
+  const sources = sourcesWith([a, b], world);
+  const filed = request({}, { namespace: 'instar-system', labels: { 'instar.dev/automatic': 'true' } });
+  return { a, b, sources, operation: await started(filed, sources, { automatic: true, changes: ['new'] }) };
+}
+
+test('the label of automatic operations means nothing in another namespace', async () => {
+  const sources = sourcesWith([controller('a')], { defaults: { upgradePolicy: 'manual' } });
+  const { status } = await started(request({}, { labels: { 'instar.dev/automatic': 'true' } }), sources);
+  expect(status.targets).toMatchObject([{ state: 'Pending' }]);
+});
+
+test('the dial stops an automatic operation before the controllers have heard of it', async () => {
+  const { a, sources, operation } = await automatic();
+  a.status.release = claimed('Draining');
+  sources.defaults.get('default').spec.upgradePolicy = 'manual';
+  const decision = decide(operation, sources, now);
+  expect(acts(decision)).toEqual(['withdraw a']);
+  expect(reasons(decision)).toEqual(['Draining', 'Held']);
+});
+
+test("a profile's rollback stops an automatic operation", async () => {
+  const { sources, operation } = await automatic();
+  sources.profiles.put(profile('lts', '2.528', 'old'));
+  expect(reasons(decide(operation, sources, now))).toEqual(['Superseded', 'Superseded']);
+});
+
+test('a change of settings does not ride on an operation whose canary never saw it', async () => {
+  const { a, sources, operation } = await automatic();
+  a.status.due.causes.push('Settings');
+  expect(acts(decide(operation, sources, now))).toEqual(['claim b']);
+});
+
+test('an automatic operation follows a freeze that is added while it runs', async () => {
+  const { sources, operation } = await automatic();
+  const until = '2030-01-02T00:00:00.000Z';
+  sources.defaults.get('default').spec.execution = { freezes: [{ from: '2030-01-01T00:00:00Z', until }] };
+  expect(decide(operation, sources, now)).toMatchObject({ acts: [], lookAgainAt: new Date(until) });
+});
+
+test.each([
+  ['a failure halts its revision', claimed('Failed'), [], ['new']],
+  ['a rollback halts before it has ended', claimed('RollingBack'), [], ['new']],
+  [
+    "a failure that includes the owner's edit halts nobody",
+    claimed('Failed', { to: blueprint('new', { edits: 'mine' }) }),
+    ['claim b'],
+    [],
+  ],
+  ['a claim that was refused untouched halts nobody', claimed('Failed', { to: undefined }), ['claim b'], []],
+  ['a busy canary is replaced by the next', claimed('Skipped', { reason: 'Busy' }), ['claim b'], []],
+])('%s', async (_, release, expected, halts) => {
+  const { a, sources, operation } = await automatic({ defaults: { execution: { canary: 1 } } });
+  a.status.release = release;
+  const decision = decide(operation, sources, now);
+  expect([acts(decision), decision.halts]).toEqual([expected, halts]);
+});
+
+test('a release is skipped where the controller has since gone elsewhere', async () => {
+  const [a, b, c] = ['a', 'b', 'c'].map((name) => controller(name));
+  const sources = sourcesWith([a, b, c]);
+  const operation = await started(request(), sources);
+  sources.profiles.put(profile('lts', '2.528', 'next'));
+  a.spec.version = '2.541';
+  b.status.applied = blueprint('next');
+  c.metadata.deletionTimestamp = now.toISOString();
+  expect(reasons(decide(operation, sources, now))).toEqual(['ProfileChanged', 'Superseded', 'NotFound']);
+});
+
+test('a target that waited for a verdict on its plugins goes once there is one', async () => {
+  const candidate = { metadata: { name: 'lts-2-528-4' }, spec: { profileRef: 'lts' } };
+  const sources = sourcesWith([controller('a')], { candidates: [candidate] });
+  const operation = await started(request(), sources);
+  expect(decide(operation, sources, now).status.conditions[0].message).toContain('lts-2-528-4');
+  sources.candidates.put({ ...candidate, status: { conditions: [{ type: 'PluginsServable', status: 'True' }] } });
+  expect(acts(decide(operation, sources, now))).toEqual(['claim a']);
+});
+
+test('an automatic operation is filed for one change at a time, shared ones first, and lets a busy one rest', () => {
+  const busy = due('busy', ['Advance'], { release: claimed('Skipped', { reason: 'Busy' }) });
+  const fleet = [due('edited', ['Edit']), due('a'), due('b', ['Advance', 'Edit']), busy, controller('settled')];
+  const next = whatIsDue(sourcesWith(fleet), now);
+  expect(next).toMatchObject({ spec: { targets: { names: ['team/a', 'team/b'] } }, lag: undefined });
+  expect(whatIsDue(sourcesWith(fleet), next.retryAt).spec.targets.names).toContain('team/busy');
+  expect(whatIsDue(sourcesWith(fleet, { halts: { new: 'x' } }), now).spec.targets.names).toEqual(['team/edited']);
+  const behind = controller('behind', { status: { desired: blueprint('old') } });
+  expect(whatIsDue(sourcesWith([...fleet, behind]), now).lag).toBeDefined();
+});
+
+test('operations that overlap, with reports lost in crashes, all end and restart no controller twice', async () => {
+  const names = ['a', 'b', 'c', 'd', 'e'];
+  const specs = fc.record({
+    action: fc.constant({ verb: 'restart' }),
+    targets: fc.record({ names: fc.subarray(names, { minLength: 1 }) }),
+    execution: fc.record({
+      maxParallel: fc.integer({ min: 1, max: 3 }),
+      soakSeconds: fc.constantFrom(0, 20),
+      failurePolicy: fc.constantFrom('FailTidy', 'FailFast', 'FailAtEnd'),
+    }),
+  });
+  const dice = fc.infiniteStream(fc.noBias(fc.nat(9999)));
+  const run = async (chosen, rolls) => {
+    const pick = (list) => list[rolls.next().value % list.length];
+    const fleet = names.map((name) => controller(name));
+    const sources = sourcesWith(fleet);
+    const stored = await Promise.all(
+      chosen.map((spec, n) => started(request(spec, { name: `op${n}`, uid: `op${n}` }), sources)),
+    );
+    const unsaved = new Map();
+    const restarts = new Set();
+    let time = now;
+
+    const dispatch = (operation) => {
+      const newest = { ...operation, status: unsaved.get(operation) ?? operation.status };
+      if (isSettled(newest)) return;
+      const decision = decide(newest, sources, time);
+      for (const { do: act, controller } of decision.acts) {
+        const { status, metadata } = controller;
+        if (act === 'withdraw') status.release.withdrawn = 'yes';
+        if (act !== 'claim') continue;
+        const restart = `${operation.metadata.uid} ${metadata.name}`;
+        assert(!restarts.has(restart), `twice: ${restart}`);
+        assert(!['Claimed', 'Replacing'].includes(status.release?.state), 'two operations hold one controller');
+        restarts.add(restart);
+        status.release = newClaim(operation, controller, { digest: 'old' }, time);
+      }
+      const held = fleet.filter(
+        ({ status: { release } }) =>
+          release?.operationUID === operation.metadata.uid && ['Claimed', 'Replacing'].includes(release.state),
+      );
+      assert(held.length <= operation.spec.execution.maxParallel, 'over budget');
+      unsaved.set(operation, decision.status);
+    };
+    const advance = ({ status: { release } }) => {
+      const next = {
+        Claimed: release?.withdrawn ? 'Skipped' : 'Replacing',
+        Replacing: pick(['Succeeded', 'Succeeded', 'Succeeded', 'Failed']),
+      }[release?.state];
+      if (next) Object.assign(release, { state: next, to: blueprint('old'), since: time.toISOString() });
+    };
+    const save = (operation) => Object.assign(operation, { status: unsaved.get(operation) ?? operation.status });
+
+    for (let turn = 0; !stored.every(isSettled); turn++) {
+      assert(turn < 5000, 'an operation never ends');
+      time = new Date(time.getTime() + 1000);
+      const work = [() => dispatch(pick(stored)), () => advance(pick(fleet))];
+      pick([...work, ...work, ...work, () => save(pick(stored)), () => unsaved.clear()])();
+    }
+    for (const { metadata, status } of stored) {
+      const rolled = status.targets.filter(({ state }) => state !== 'Skipped');
+      assert(
+        rolled.every(({ name }) => restarts.has(`${metadata.uid} ${name}`)),
+        'a result is made up',
+      );
+      if (status.phase === 'Succeeded') assert.equal(status.summary.succeeded, status.summary.total);
+    }
+  };
+  await fc.assert(fc.asyncProperty(fc.array(specs, { minLength: 1, maxLength: 3 }), dice, run), { numRuns: 1000 });
+});

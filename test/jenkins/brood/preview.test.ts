@@ -1,0 +1,167 @@
+import { expect, test } from 'vitest';
+import { preview, previewSchema } from '../../../src/jenkins/brood/preview.ts';
+import { abridged, fits } from '../../../src/jenkins/brood/report.ts';
+import { baseline } from '../../../src/jenkins/profiles/match.ts';
+import { blueprint, controller, now, profile, request, sourcesWith } from './fleet.ts';
+
+const moveTo = (targetVersion, more?) => ({ action: { verb: 'upgrade', upgrade: { targetVersion, ...more } } });
+const verb = (verb) => ({ action: { verb } });
+const bundled = { spec: { bundleRef: { name: 'bundle' } } };
+const candidate = (phase, status?) => ({
+  candidates: [
+    {
+      metadata: { name: 'lts-2-528-4' },
+      spec: { profileRef: 'lts' },
+      status: { phase, conditions: status && [{ type: 'PluginsServable', status, message: '' }] },
+    },
+  ],
+});
+const newer = { status: { applied: blueprint('next') } };
+
+test.each([
+  ['a release goes to what the profile offers', {}, {}, {}, { outcome: 'Roll', from: '2.528.1', to: '2.528.3' }],
+  ['a move goes to a line', moveTo('2.541'), {}, {}, { outcome: 'Roll', to: '2.541.1' }],
+  ['a move names a patch of a line', moveTo('2.541.1'), {}, {}, { outcome: 'Roll', revision: 'next' }],
+  [
+    'an exact profile comes before the line',
+    moveTo('2.528.9'),
+    {},
+    { profiles: [profile('exact', '2.528.9', 'next')] },
+    { revision: 'next' },
+  ],
+  ['"" is the baseline, not a release', moveTo(''), {}, {}, { outcome: 'Roll', to: baseline.core }],
+  [
+    '"lts" is the baseline, despite a profileRef',
+    moveTo('lts'),
+    { spec: { profileRef: 'lts' } },
+    {},
+    { to: baseline.core },
+  ],
+  ['one that has it succeeds', {}, { status: { applied: blueprint('new') } }, {}, { outcome: 'UpToDate' }],
+  [
+    'a move still writes the version',
+    moveTo('2.528.3'),
+    { status: { applied: blueprint('new') } },
+    {},
+    { outcome: 'Roll' },
+  ],
+  ['Running is not Connected', {}, { status: { phase: 'Running' } }, {}, { outcome: 'Skip', reason: 'NotConnected' }],
+  [
+    'a skip comes before a failed check',
+    {},
+    { status: { phase: 'Failed' } },
+    candidate('Pending', 'False'),
+    { outcome: 'Skip' },
+  ],
+  [
+    'an image override is no upgrade',
+    {},
+    { spec: { resourceOverlay: { image: 'mine' } } },
+    {},
+    { outcome: 'Skip', reason: 'ImageOverride' },
+  ],
+  ['an older core is refused', {}, newer, {}, { outcome: 'Fail', reason: 'DowngradeNotAllowed' }],
+  ['an older core can be allowed', moveTo(undefined, { allowDowngrade: true }), newer, {}, { outcome: 'Roll' }],
+  [
+    'a pin conflict fails',
+    {},
+    bundled,
+    { bundles: { bundle: 'git:5.8.0' } },
+    { outcome: 'Fail', reason: 'PluginPinConflict', pinConflicts: [{ id: 'git' }] },
+  ],
+  [
+    'a move checks pins too',
+    moveTo('2.528.3'),
+    bundled,
+    { bundles: { bundle: 'git:5.8.0' } },
+    { reason: 'PluginPinConflict' },
+  ],
+  ['pins that cannot be read fail', {}, bundled, {}, { outcome: 'Fail', reason: 'BundleUnreadable' }],
+  [
+    'what the bundle lists is not removed',
+    {},
+    bundled,
+    { bundles: { bundle: 'ldap' } },
+    { outcome: 'Roll', removedPlugins: ['mailer'] },
+  ],
+  ['unservable plugins fail', {}, {}, candidate('Pending', 'False'), { outcome: 'Fail', reason: 'PluginsUnservable' }],
+  ['an unknown verdict waits', {}, {}, candidate('Pending', 'Unknown'), { outcome: 'Wait', first: false }],
+  ['an absent verdict waits', {}, {}, candidate('Pending'), { outcome: 'Wait', reason: 'PluginsServableUnknown' }],
+  ['servable plugins roll', {}, {}, candidate('Ready', 'True'), { outcome: 'Roll', first: true }],
+  ['a closed candidate has no say', {}, {}, candidate('Superseded', 'False'), { outcome: 'Roll' }],
+  [
+    'an ambiguous profile fails',
+    {},
+    {},
+    { profiles: [profile('twin', '2.528', 'new')] },
+    { reason: 'AmbiguousProfile' },
+  ],
+  ['a profile with no revision fails', {}, {}, { profiles: [profile('lts', '2.528')] }, { reason: 'ProfileNotReady' }],
+  ['a restart keeps the core', verb('restart'), {}, {}, { outcome: 'Roll', to: '2.528.1' }],
+  [
+    'reprovision takes a failed one',
+    verb('reprovision'),
+    { status: { phase: 'Failed' } },
+    {},
+    { outcome: 'Roll', to: '2.528.3' },
+  ],
+  [
+    'reprovision starts no stopped one',
+    verb('reprovision'),
+    { spec: { powerState: 'Stopped' } },
+    {},
+    { outcome: 'Skip' },
+  ],
+])('%s', async (_, spec, target, world, expected) => {
+  const result = await preview(sourcesWith([controller('ci', target)], world), request(spec), now);
+  expect(previewSchema.parse(result).targets).toMatchObject([expected]);
+});
+
+const teams = () =>
+  sourcesWith([
+    controller('ci', { spec: { rolloutWave: 2 } }),
+    controller('docs', { labels: { tier: 'dev' } }),
+    controller('ci', { namespace: 'other', labels: { tier: 'dev' } }),
+  ]);
+
+test.each([
+  ['team', { selector: {} }, ['team/docs', 'team/ci']],
+  ['team', { names: ['ci', 'team/ci', 'gone'] }, ['team/gone', 'team/ci']],
+  ['team', { names: ['other/ci'] }, 'NamespaceNotAllowed'],
+  ['team', { selector: {}, namespaces: ['team', 'other'] }, 'NamespaceNotAllowed'],
+  ['team', { selector: { matchLabels: { tier: 'typo' } } }, 'NoTargets'],
+  ['instar-system', { selector: { matchLabels: { tier: 'dev' } } }, ['other/ci', 'team/docs']],
+  ['instar-system', { selector: {}, namespaces: ['other'] }, ['other/ci']],
+  ['instar-system', { names: ['docs', 'other/ci'] }, ['other/ci', 'team/docs']],
+  ['instar-system', { names: ['ci'] }, 'AmbiguousTarget'],
+  ['instar-system', { names: ['ci'], namespaces: ['other', 'team'] }, ['other/ci', 'team/ci']],
+])('from %s, %j selects %j', async (namespace, targets, expected) => {
+  const result = await preview(teams(), request({ targets }, { namespace }), now);
+  expect(result.refusal?.reason ?? result.targets.map((each) => `${each.namespace}/${each.name}`)).toEqual(expected);
+});
+
+test.each(['2.600', '2.600.1', '2.528.1.1', 'latest', 'LTS '])('targetVersion %j is unresolved', async (version) => {
+  const { refusal, targets } = await preview(teams(), request(moveTo(version)), now);
+  expect(refusal).toEqual({ reason: 'TargetVersionUnresolved', message: expect.stringContaining('2.528, 2.541') });
+  expect(targets).toEqual([]);
+});
+
+test('5,000 targets are admitted, but not one more, nor so many with the longest names', async () => {
+  const reasonFor = async (count, namespace, length) => {
+    const fleet = Array.from({ length: count }, (_, n) => controller(`c${n}`.padEnd(length, 'x'), { namespace }));
+    return (await preview(sourcesWith(fleet), request({}, { namespace }), now)).refusal?.reason;
+  };
+  expect(await reasonFor(5000, 'platform-team', 30)).toBeUndefined();
+  expect(await reasonFor(5001, 'team', 5)).toBe('TooManyTargets');
+  expect(await reasonFor(5000, 'n'.repeat(63), 52)).toBe('TooManyTargets');
+});
+
+test('the worst report of the largest operation that is admitted stays within the limit of etcd', () => {
+  const worst = {
+    ...{ namespace: 'n'.repeat(40), name: 'c'.repeat(52), wave: 1_000_000, revisionIndex: 4999 },
+    ...{ state: 'Dispatched', reason: 'R'.repeat(200), message: 'é'.repeat(5000), finishedAt: now.toISOString() },
+  };
+  const targets = Array.from({ length: 5000 }, () => ({ ...worst }));
+  expect(fits(request().spec, targets)).toBe(true);
+  expect(Buffer.byteLength(JSON.stringify(abridged({ targets })))).toBeLessThan(1_450_000);
+});
