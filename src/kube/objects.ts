@@ -55,9 +55,9 @@ export function pathOf({ apiVersion, plural }: Resource, { name, namespace }: Pa
   return `/${group}/${apiVersion}${scope}/${plural}${name === undefined ? '' : `/${segment(name)}`}`;
 }
 
-/** Names come from users' manifests, and must not be able to address anything else. */
+/** Names come from users' manifests, and must not address anything else: the API server decodes even %2F. */
 function segment(name: string): string {
-  if (['', '.', '..'].includes(name)) throw new Error(`"${name}" is not a valid object name.`);
+  if (/^\.{0,2}$|\//.test(name)) throw new Error(`"${name}" is not a valid object name.`);
   return encodeURIComponent(name);
 }
 

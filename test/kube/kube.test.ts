@@ -1,0 +1,188 @@
+import { pino } from 'pino';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Activity, entriesOf, JOURNAL } from '../../src/kube/activity.ts';
+import { configMaps, events, leases } from '../../src/kube/builtin.ts';
+import { Caches } from '../../src/kube/caches.ts';
+import { ConfigMaps } from '../../src/kube/config-maps.ts';
+import { Leadership } from '../../src/kube/lease.ts';
+import { useSandbox } from '../sandbox.ts';
+
+const sandbox = await useSandbox({ operator: false });
+const { client, namespace } = sandbox;
+const log = pino({ level: 'silent' });
+
+function untilTestEnds() {
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  return stop.signal;
+}
+
+const map = (name, data = {}, labels = {}) => ({ metadata: { namespace: 'default', name, labels }, data });
+const names = (cache) => cache.list().map(({ metadata }) => metadata.name);
+
+describe('a cache', () => {
+  test('shows its own writes at once, and never goes back', async () => {
+    const caches = new Caches(client, log, untilTestEnds());
+    const cache = caches.watch(configMaps, { labels: { test: 'own' } });
+    const seen = [];
+    cache.onChange((_, { next }) => seen.push(next?.data.n));
+    await caches.synced();
+
+    const { metadata } = await caches.client.create(configMaps, map('own', { n: '0' }, { test: 'own' }));
+    for (let n = 1; n <= 20; n++) {
+      await caches.client.patch(configMaps, metadata, { data: { n: `${n}` } });
+      expect(cache.get('default/own').data.n).toBe(`${n}`);
+    }
+    await caches.client.delete(configMaps, metadata);
+    expect(cache.get('default/own')).toBeUndefined();
+
+    await caches.client.create(configMaps, map('unselected'));
+    await client.create(configMaps, map('last', { n: 'last' }, { test: 'own' }));
+    await expect.poll(() => names(cache)).toEqual(['last']);
+    expect(seen).toEqual([...Array.from({ length: 21 }, (_, n) => `${n}`), undefined, 'last']);
+  });
+
+  test('lists past one page, and keeps neither managedFields nor the last applied configuration', async () => {
+    const many = Array.from({ length: 520 }, (_, n) => map(`page-${n}`, {}, { test: 'pages' }));
+    while (many.length) await Promise.all(many.splice(0, 20).map((each) => client.create(configMaps, each)));
+    await sandbox.apply({ apiVersion: 'v1', kind: 'ConfigMap', ...map('applied', { a: 'b' }, { test: 'pages' }) });
+    const cache = new Caches(client, log, untilTestEnds()).watch(configMaps, { labels: { test: 'pages' } });
+    await cache.synced;
+    expect(cache.list()).toHaveLength(521);
+    expect(JSON.stringify(cache.get('default/applied'))).not.toMatch(/managedFields|last-applied/);
+  });
+
+  test('catches up after the API server restarts', async () => {
+    const cache = new Caches(client, log, untilTestEnds()).watch(configMaps, { labels: { test: 'restart' } });
+    const { metadata } = await client.create(configMaps, map('before', {}, { test: 'restart' }));
+    await expect.poll(() => names(cache)).toEqual(['before']);
+    await sandbox.restartApiServer();
+    await client.delete(configMaps, metadata);
+    await client.create(configMaps, map('after', {}, { test: 'restart' }));
+    await expect.poll(() => names(cache)).toEqual(['after']);
+  });
+
+  test("reads a ConfigMap once for each version, and decodes Windows' UTF-16", async () => {
+    const maps = new ConfigMaps(new Caches(client, log, untilTestEnds()));
+    let parses = 0;
+    const read = maps.reader((files) => `${++parses} ${files.a}`);
+    const binaryData = { a: Buffer.from('\uFEFFgit', 'utf16le').toString('base64') };
+    const { metadata } = await client.create(configMaps, { ...map('read'), binaryData });
+    await expect.poll(() => read(metadata)).toBe('1 git');
+    expect(await read(metadata)).toBe('1 git');
+    await client.patch(configMaps, metadata, { binaryData: null, data: { a: 'ldap' } });
+    await expect.poll(() => read(metadata)).toBe('2 ldap');
+  });
+});
+
+test('a name cannot address another path', async () => {
+  await expect(client.get(configMaps, { namespace: 'default', name: '..' })).rejects.toThrow('not a valid object name');
+  await expect(client.get(configMaps, { namespace: 'default', name: 'a/status' })).rejects.toThrow('not a valid');
+});
+
+describe('leadership', () => {
+  const contender = (name, identity, seconds) =>
+    new Leadership(client, log, { ref: { namespace, name }, identity, seconds });
+
+  test('passes on when it is released', async () => {
+    const [first, second] = [contender('release', 'first', 3600), contender('release', 'second', 3600)];
+    await first.acquire(untilTestEnds());
+    const acquired = second.acquire(untilTestEnds());
+    await expect.poll(() => second.inTouch).toBe(true);
+    expect([first.held, second.held]).toEqual([true, false]);
+    await first.release();
+    await acquired;
+    expect([first.held, second.held]).toEqual([false, true]);
+  });
+
+  test('has lapsed in a silent leader by the time that another takes over', async () => {
+    const [first, second] = [contender('lapse', 'first', 3), contender('lapse', 'second', 3600)];
+    await first.acquire(untilTestEnds());
+    await second.acquire(untilTestEnds());
+    expect(first.held).toBe(false);
+    await first.keep(untilTestEnds());
+    await first.release();
+    expect((await client.get(leases, { namespace, name: 'lapse' })).spec.holderIdentity).toBe('second');
+  });
+});
+
+test('activity keeps the last 500 entries, and announces marked news once across restarts', async () => {
+  const subject = await client.create(configMaps, map('subject'));
+  for (const run of [1, 2]) {
+    const activity = new Activity(client, log, 'default');
+    await activity.start();
+    await activity.record(configMaps, subject, { type: 'test.once', message: 'é'.repeat(2000), once: 'marker' });
+    for (let n = 0; n < (run === 1 ? 510 : 0); n++)
+      await activity.record(configMaps, subject, { type: 'test.many', message: `${n}` });
+    await activity.stop();
+  }
+  const entries = entriesOf(await client.get(configMaps, { namespace: 'default', name: JOURNAL }));
+  expect([entries.length, entries[0].message, entries.at(-1).message]).toEqual([500, '10', '509']);
+  const recorded = await client.list(events, { namespace: 'default' });
+  expect(recorded.filter(({ reason }) => reason === 'test.once')).toHaveLength(1);
+});
+
+describe('the operator', () => {
+  test('serves probes and metrics, and hands over on SIGTERM', async () => {
+    const holder = async () => (await client.get(leases, { namespace, name: 'instar-operator' }))?.spec.holderIdentity;
+    const metrics = async (url) => (await fetch(`${url}/metrics`)).text();
+    // So long a lease can only change hands by being released.
+    const first = await sandbox.operator.start({ INSTAR_LEASE_SECONDS: '3600' });
+    const firstUrl = sandbox.operator.url;
+    await expect.poll(() => metrics(firstUrl)).toMatch(/^instar_leader 1/m);
+    const leader = await holder();
+    await sandbox.operator.start();
+    expect(await metrics(sandbox.operator.url)).toMatch(/^instar_leader 0/m);
+    expect((await fetch(`${sandbox.operator.url}/healthz`)).status).toBe(200);
+
+    expect(await first.stop('SIGTERM')).toBe(0);
+    await expect.poll(() => metrics(sandbox.operator.url)).toMatch(/^instar_leader 1/m);
+    expect(await holder()).not.toBe(leader);
+  });
+
+  test('exits when its lease is taken', async () => {
+    await client.patch(leases, { namespace, name: 'instar-operator' }, { spec: { holderIdentity: 'another' } });
+    expect(await sandbox.operator.process.exited).toBe(1);
+    expect(sandbox.operator.output()).toContain('The lease has run out.');
+  });
+});
+
+describe('the chart', () => {
+  const template = (...flags) => sandbox.helm(['template', 'instar', 'charts/instar', '-n', namespace, ...flags]);
+
+  test('runs two replicas under restricted pod security', async () => {
+    const ready = () => sandbox.kubectl(['get', 'deploy/instar', '-n', namespace, '-o', 'jsonpath={.status.replicas}']);
+    await expect.poll(ready).toBe('2');
+  });
+
+  test.each([
+    ['list secrets', 'no'],
+    ['delete persistentvolumeclaims', 'no'],
+    ['create pods', 'no'],
+    ['delete controllers', 'no'],
+    ['delete pods', 'yes'],
+  ])('may the operator %s? %s', async (what, verdict) => {
+    const asked = sandbox.kubectl([
+      'auth',
+      'can-i',
+      ...what.split(' '),
+      '-A',
+      '--as',
+      `system:serviceaccount:${namespace}:instar`,
+    ]);
+    expect((await asked.catch(() => 'no')).trim()).toBe(verdict);
+  });
+
+  test('makes an Ingress only with TLS, and refuses values that it does not know', async () => {
+    const ingress = ['--set', 'ingress.enabled=true,ingress.host=instar.example.com'];
+    await expect(template(...ingress)).rejects.toThrow('tlsSecretName');
+    const rendered = await template(...ingress, '--set', 'ingress.tlsSecretName=tls', '-s', 'templates/service.yaml');
+    expect(await sandbox.kubectl(['apply', '--dry-run=server', '-f', '-'], rendered)).toContain('ingress.networking');
+    await expect(template('--set', 'jenkins.upstreamUrl=x')).rejects.toThrow('upstreamUrl');
+  });
+
+  test('drops the Jenkins half with its permissions', async () => {
+    expect(await template()).toContain('statefulsets');
+    expect(await template('--set', 'jenkins.enabled=false')).not.toMatch(/statefulsets|name: controllers\.instar\.dev/);
+  });
+});

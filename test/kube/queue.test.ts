@@ -1,0 +1,54 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Queue } from '../../src/kube/queue.ts';
+import { matches } from '../../src/kube/selector.ts';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+function started(reconcile, workers) {
+  const queue = new Queue(reconcile, workers);
+  queue.start();
+  return queue;
+}
+
+test('merges keys, gives each one worker, and runs no more than its workers', async () => {
+  const log = [];
+  const queue = started(async (key) => {
+    log.push(`+${key}`);
+    await new Promise((done) => setTimeout(done, key === 'a' ? 100 : 30));
+    log.push(`-${key}`);
+  }, 2);
+  for (const key of 'aabc') queue.add(key);
+  await vi.advanceTimersByTimeAsync(10);
+  for (const key of 'aa') queue.add(key);
+  await vi.runAllTimersAsync();
+  expect(log.join(' ')).toBe('+a +b -b +c -c -a +a -a');
+});
+
+test('backs off after failures, and comes back when asked', async () => {
+  const times = [];
+  const queue = started(async () => {
+    times.push(Date.now());
+    if (times.length <= 6) throw new Error('no');
+    // Further off than one timer can reach.
+    return times.length === 7 ? new Date(Date.now() + 2 ** 32) : undefined;
+  }, 1);
+  queue.add('a');
+  await vi.runAllTimersAsync();
+  const gaps = times.slice(1).map((time, index) => time - times[index]);
+  expect(gaps).toHaveLength(7);
+  expect(gaps[5]).toBeGreaterThan(gaps[0] * 10);
+  expect(gaps[6]).toBeGreaterThan(2 ** 30);
+});
+
+test.each([
+  [{ matchLabels: { rack: 'a' } }, true],
+  [{ matchLabels: { rack: 'b' } }, false],
+  [{ matchExpressions: [{ key: 'rack', operator: 'In', values: ['a', 'b'] }] }, true],
+  [{ matchExpressions: [{ key: 'zone', operator: 'In', values: [''] }] }, false],
+  [{ matchExpressions: [{ key: 'zone', operator: 'NotIn', values: ['a'] }] }, true],
+  [{ matchExpressions: [{ key: 'constructor', operator: 'Exists' }] }, false],
+  [{ matchExpressions: [{ key: 'rack', operator: 'DoesNotExist' }] }, false],
+])('the selector %j on rack=a is %s', (selector, expected) => {
+  expect(matches(selector, { rack: 'a' })).toBe(expected);
+});
