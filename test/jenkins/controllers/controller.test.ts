@@ -1,0 +1,254 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { controllers } from '../../../src/jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
+import { profiles } from '../../../src/jenkins/kinds/profile.ts';
+import { baseline } from '../../../src/jenkins/profiles/match.ts';
+import {
+  configMaps,
+  pods,
+  secrets,
+  secretValue,
+  services,
+  statefulSets,
+  volumeClaims,
+} from '../../../src/kube/builtin.ts';
+import { useSandbox } from '../../sandbox.ts';
+import { newTeam } from './team.ts';
+
+const sandbox = await useSandbox();
+const { client } = sandbox;
+sandbox.site.release('2.541.1');
+
+const javaOpts = (flags) => ({ resourceOverlay: { javaOpts: flags } });
+const archiveRequests = () => sandbox.site.requests.filter(({ path }) => path.endsWith('.hpi')).length;
+
+describe('a new Controller', () => {
+  test("runs its profile's core and plugins, comes back offline, and leaves its volume behind", async () => {
+    const team = await (await newTeam(sandbox)).start({ uriPrefix: 'ci/' });
+    const { namespace, ref } = team;
+    expect(await team.status()).toMatchObject({ jenkinsVersion: '2.528.1', applied: { profile: namespace } });
+    expect(team.jenkins().plugins.get('git')).toBe('5.8.0');
+    expect(team.jenkins().javaOptions).toContain(`-Dhudson.model.UpdateCenter.updateCenterUrl=${sandbox.site.url}/`);
+    expect((await client.get(services, ref)).spec.ports.map(({ port }) => port)).toEqual([8080, 50000]);
+
+    const downloads = archiveRequests();
+    await team.evict();
+    expect(archiveRequests()).toBe(downloads);
+
+    const token = secretValue(await client.get(secrets, { namespace, name: 'ci-admin' }), 'token');
+    expect(JSON.stringify(await team.get()) + sandbox.operator.output()).not.toContain(token);
+    await client.delete(controllers, ref);
+    await expect.poll(team.pod).toBeUndefined();
+    expect(await client.get(volumeClaims, { namespace, name: 'ci-home' })).toBeDefined();
+    await team.start();
+  });
+
+  test('takes its image from a private registry, and its pod from the overlay', async () => {
+    const image = { repository: 'registry.example.com/ci/jenkins', tagSuffix: '-jdk21', pullSecrets: ['pull'] };
+    await client.create(provisioningDefaults, { metadata: { name: 'default' }, spec: { image } });
+    onTestFinished(() => client.delete(provisioningDefaults, { name: 'default' }));
+    const spec = {
+      nodeSelector: { pool: 'ci' },
+      containers: [{ name: 'jenkins', env: [{ name: 'TZ', value: 'UTC' }] }],
+    };
+    const team = await (await newTeam(sandbox)).start({ resourceOverlay: { podTemplate: { spec } } });
+    expect((await team.pod()).spec).toMatchObject({
+      nodeSelector: { pool: 'ci' },
+      imagePullSecrets: [{ name: 'pull' }],
+      containers: [{ image: `${image.repository}:2.528.1-jdk21`, env: expect.arrayContaining(spec.containers[0].env) }],
+    });
+  });
+
+  test('falls back to the baseline, unless its core is too old for that', async () => {
+    sandbox.kubelet.settings.initContainers = 'skip';
+    onTestFinished(() => void Object.assign(sandbox.kubelet.settings, { initContainers: 'run' }));
+    const team = await newTeam(sandbox);
+    await team.create({ version: '2.401.3', profileRef: undefined });
+    await expect.poll(() => team.reason('UpgradeBlocked')).toBe('CoreTooOld');
+    expect(await team.status()).toMatchObject({ phase: 'Pending' });
+    expect(await client.get(statefulSets, team.ref)).toBeUndefined();
+    await team.edit({ version: 'lts' });
+    await team.reaches({ phase: 'Connected', jenkinsVersion: baseline.core });
+  });
+
+  test('waits while its match is ambiguous', async () => {
+    const [team, other] = [await newTeam(sandbox), await newTeam(sandbox)];
+    await team.create({ version: '2.528.1', profileRef: undefined });
+    await expect.poll(() => team.reason('Ready')).toBe('AmbiguousProfile');
+    await team.edit({ profileRef: other.namespace });
+    await team.reaches({ phase: 'Connected', applied: { profile: other.namespace } });
+  });
+
+  test("waits while another pod mounts its claim, and takes over nobody's Service", async () => {
+    const team = await newTeam(sandbox);
+    const { namespace } = team;
+    await team.create({ persistence: { existingClaim: 'old' }, powerState: 'Stopped' });
+    await team.reaches({ phase: 'Stopped' });
+    await client.delete(services, team.ref);
+    await client.delete(controllers, team.ref);
+    await expect.poll(() => client.get(statefulSets, team.ref)).toBeUndefined();
+
+    await expect.poll(() => client.get(services, team.ref)).toBeUndefined();
+    await client.create(services, { metadata: team.ref, spec: { ports: [{ port: 80 }] } });
+    await team.create({ persistence: { existingClaim: 'old' } });
+    await expect.poll(() => team.reason('Ready')).toBe('NameTaken');
+    await client.delete(services, team.ref);
+    await expect.poll(async () => (await team.condition('Ready')).message).toContain('old does not exist');
+
+    await sandbox.kubectl(['label', 'namespace', namespace, 'pod-security.kubernetes.io/enforce-']);
+    const old = { namespace, name: 'old' };
+    const volumes = [{ name: 'home', persistentVolumeClaim: { claimName: 'old' } }];
+    await client.create(pods, { metadata: old, spec: { volumes, containers: [{ name: 'old', image: 'old' }] } });
+    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+    await client.create(volumeClaims, { metadata: old, spec });
+    await expect.poll(async () => (await team.condition('Ready')).message).toContain('Pod old mounts the claim old');
+    expect(await team.pod()).toBeUndefined();
+    await client.delete(pods, old);
+    await team.reaches({ phase: 'Connected' });
+  });
+
+  test('is refused under a name that its objects could not carry', async () => {
+    for (const name of ['1st', 'a.b', 'x'.repeat(53)]) {
+      const created = client.create(controllers, { metadata: { namespace: 'default', name }, spec: {} });
+      await expect(created).rejects.toThrow('at most 52');
+    }
+  });
+});
+
+describe('a running Controller', () => {
+  test('keeps what it runs when its profile disappears', async () => {
+    const team = await (await newTeam(sandbox)).start({ version: '2.528', profileRef: undefined });
+    const { applied } = await team.status();
+    await client.delete(profiles, { name: team.namespace });
+    await expect.poll(() => team.reason('ProfileResolved')).toBe('ProfileMissing');
+    await team.evict();
+    expect(await team.status()).toMatchObject({ applied, desired: applied, jenkinsVersion: '2.528.1' });
+  });
+
+  test('is not failed, and not restarted, by credentials that Jenkins rejects', async () => {
+    const team = await (await newTeam(sandbox)).start();
+    const metadata = { namespace: team.namespace, name: 'mine' };
+    await client.create(secrets, { metadata, stringData: { username: 'admin', token: 'wrong' } });
+    await team.edit({ credentialsSecretRef: { name: 'mine' } });
+    await expect.poll(() => team.reason('Ready')).toBe('CredentialsRejected');
+    expect((await team.status()).phase).toBe('Running');
+    const token = secretValue(await client.get(secrets, { ...metadata, name: 'ci-admin' }), 'token');
+    await client.patch(secrets, metadata, { stringData: { token: `${token}\n` } });
+    await team.reaches({ phase: 'Connected' });
+    expect(team.counts.boots).toBe(1);
+  });
+
+  test.each([
+    ['CoreTooOld', { image: 'jenkins/jenkins:2.516.1' }, 'git 5.8.0 needs 2.528.1'],
+    ['InvalidWorkload', { podTemplate: { spec: { nodeSelektor: {} } } }, 'nodeSelektor'],
+  ])('is left running when the gate says %s', async (reason, resourceOverlay, words) => {
+    const team = await (await newTeam(sandbox)).start();
+    await team.edit({ resourceOverlay });
+    await expect
+      .poll(() => team.condition('UpgradeBlocked'))
+      .toMatchObject({ reason, message: expect.stringContaining(words) });
+    expect((await team.status()).due).toBeUndefined();
+    expect(team.counts.boots).toBe(1);
+  });
+
+  test('stops and starts, and gets back objects that were deleted', async () => {
+    const team = await (await newTeam(sandbox)).start();
+    await team.edit({ powerState: 'Stopped', ...javaOpts('-Xmx1g') });
+    await expect.poll(team.pod).toBeUndefined();
+    await sandbox.kubectl(['delete', 'configmap,service', '-n', team.namespace, '-l', 'instar.dev/controller']);
+    await team.edit({ powerState: 'Running' });
+    await team.reaches({ phase: 'Connected' });
+    expect(team.jenkins().javaOptions).toContain('-Xmx1g');
+    expect(await client.get(services, team.ref)).toBeDefined();
+  });
+
+  test('rolls once when the upstream URL changes, and not for a new operator', async () => {
+    const team = await (await newTeam(sandbox)).start();
+    const mirror = sandbox.site.url.replace('127.0.0.1', 'localhost');
+    await sandbox.operator.stop();
+    await sandbox.operator.start({ INSTAR_UPSTREAM_URL: mirror });
+    await team.reaches({ release: { state: 'Succeeded' } });
+    expect(team.jenkins().javaOptions).toContain(`-Dhudson.model.UpdateCenter.updateCenterUrl=${mirror}/`);
+    await sandbox.operator.stop();
+    await sandbox.operator.start({ INSTAR_UPSTREAM_URL: mirror });
+    const { metadata } = await team.edit({ rolloutWave: 1 });
+    await team.reaches({ observedGeneration: metadata.generation });
+    expect([team.counts.boots, (await team.status()).due]).toEqual([2, undefined]);
+    const kept = await client.list(configMaps, {
+      namespace: team.namespace,
+      labels: { 'instar.dev/controller': 'ci' },
+    });
+    expect(kept.filter(({ metadata }) => metadata.name.includes('-files-'))).toHaveLength(1);
+  });
+});
+
+describe('a roll', () => {
+  test('lets a Pipeline finish without pausing it', async () => {
+    const team = await (await newTeam(sandbox)).start();
+    const build = team.jenkins().startBuild({ kind: 'pipeline', job: 'deploy', outsideNode: true });
+    await team.edit(javaOpts('-Xmx2g'));
+    await team.reaches({ release: { state: 'Draining', message: expect.stringContaining('deploy') } });
+    build.finish();
+    expect(build.state).toBe('finished');
+    await team.reaches({ phase: 'Connected', release: { state: 'Succeeded' } });
+    expect(team.counts).toMatchObject({ boots: 2, quietDowns: 1, buildsKilled: 0, pipelinesSuspended: 0 });
+  });
+
+  test('takes quiet-down back for a build that slips in, and skips a controller that stays busy', async () => {
+    const team = await (await newTeam(sandbox)).start({ drain: { timeoutSeconds: 3 } });
+    team.fault('onChange', ({ action, moment }) => {
+      if (action === 'quietDown' && moment === 'before') team.jenkins().startBuild({ kind: 'pipeline' });
+    });
+    await team.edit(javaOpts('-Xmx2g'));
+    await team.reaches({ release: { state: 'Skipped', reason: 'Busy' } });
+    await expect.poll(() => team.jenkins().quietingDown).toBeUndefined();
+    expect(team.counts.boots).toBe(1);
+  });
+
+  test('goes ahead at the deadline when told to', async () => {
+    const team = await (await newTeam(sandbox)).start({ drain: { timeoutSeconds: 1, onTimeout: 'Proceed' } });
+    team.jenkins().startBuild();
+    await team.edit(javaOpts('-Xmx2g'));
+    await team.reaches({ release: { state: 'Succeeded' } });
+    expect(team.counts.buildsKilled).toBe(1);
+  });
+
+  test.each([
+    ['failPlugin', ({ id }) => id === 'mailer', 'PluginsFailed', 'mailer 520.v4a_5b did not load', 'mailer'],
+    ['crashAtBoot', ({ plugins }) => !!plugins.ansicolor, 'CrashLoopBackOff', 'exit code 5', 'ansicolor'],
+  ])('is undone after %s, and not tried again', async (fault, rule, reason, words, plugin) => {
+    const team = await (await newTeam(sandbox, { plugins: 'git' })).start();
+    const { applied } = await team.status();
+    team.fault(fault, rule);
+    await team.writePlugins(`git\n${plugin}`);
+    await team.reaches({ phase: 'Connected', applied, lastGood: applied, release: { state: 'Failed', reason } });
+    expect((await team.status()).release.message).toMatch(new RegExp(`^Rolled back to Jenkins 2.528.1.*${words}`));
+    expect(team.jenkins().plugins.has(plugin)).toBe(false);
+    expect([await team.reason('UpgradePending'), (await team.status()).due]).toEqual(['ReleaseFailed', undefined]);
+  });
+
+  test("is not undone across lines, and the failed controller then takes its owner's edit at once", async () => {
+    const team = await (await newTeam(sandbox)).start();
+    const lift = team.fault('crashAtBoot', ({ core }) => core === '2.541.1');
+    await team.editProfile({ version: '2.541', resolveVersion: '2.541.1' });
+    await team.reaches({ phase: 'Failed', applied: { core: '2.541.1' }, release: { state: 'Failed' } });
+    expect((await team.status()).release.message).toContain('may have migrated its data');
+    const { release } = await team.status();
+    await team.edit(javaOpts('-Xmx4g'));
+    await expect.poll(async () => JSON.stringify((await team.pod())?.spec ?? '')).toContain('-Xmx4g');
+    lift();
+    await team.reaches({ phase: 'Connected', jenkinsVersion: '2.541.1', release });
+  });
+
+  test('is undone across lines when the new Jenkins never ran', async () => {
+    const team = await (await newTeam(sandbox)).start();
+    team.fault('failPull', (image) => image === 'jenkins/jenkins:2.541.2');
+    await team.edit({ resourceOverlay: { image: 'jenkins/jenkins:2.541.2' } });
+    await team.reaches({
+      phase: 'Connected',
+      jenkinsVersion: '2.528.1',
+      release: { reason: 'ImagePullBackOff', state: 'Failed' },
+    });
+    expect((await team.get()).spec.resourceOverlay.image).toBe('jenkins/jenkins:2.541.2');
+  });
+});
