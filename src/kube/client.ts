@@ -60,9 +60,10 @@ export class Client {
     const call = listing(resource, scope, 'PartialObjectMetadataList');
     let next: string | undefined;
     do {
-      type Page = { items: T[]; metadata: { resourceVersion: string; continue?: string } };
+      type Page = { items: T[] | null; metadata: { resourceVersion: string; continue?: string } };
       const page = await this.request<Page>({ ...call, query: { ...call.query, limit: 500, continue: next } });
-      yield page;
+      // An empty list of metadata has null for its items.
+      yield { ...page, items: page.items ?? [] };
       next = page.metadata.continue;
     } while (next);
   }

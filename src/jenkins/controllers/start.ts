@@ -53,6 +53,6 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
   }
   dependOn(fleet.profiles, ({ metadata, status }) => `${metadata.generation} ${status?.revision}`);
   dependOn(fleet.defaults, ({ metadata }) => metadata.generation);
-  dependOn(fleet.updateCenters, ({ status }) => status?.url);
+  dependOn(fleet.updateCenters, ({ status }) => `${status?.url} ${status?.packs?.map(({ digest }) => digest)}`);
   dependOn(world.halts, ({ metadata }) => metadata.resourceVersion);
 }
