@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { expect, onTestFinished, test } from 'vitest';
+import { controllers } from '../../src/jenkins/kinds/controller.ts';
 import { configMaps, events, secrets } from '../../src/kube/builtin.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { Runtime } from '../../src/kube/runtime.ts';
@@ -12,7 +13,11 @@ import { useSandbox } from '../sandbox.ts';
 
 // Without the Jenkins half, only the permission that comes with these values lets the operator read the Secret.
 const notifications = { secretName: 'webhook', format: 'slack', source: 'prod-eu' };
-const sandbox = await useSandbox({ operator: false, values: { notifications, jenkins: { enabled: false } } });
+const sandbox = await useSandbox({
+  operator: false,
+  kubelet: { initContainers: 'skip' },
+  values: { notifications, jenkins: { enabled: false } },
+});
 const { namespace } = sandbox;
 const { client } = connect({ kubeconfig: sandbox.writeKubeconfig('notifier.kubeconfig', sandbox.operatorToken) });
 
@@ -121,4 +126,22 @@ test('a silent receiver holds up no news', async () => {
   await record('unheard 2');
   expect((await sandbox.client.list(events, { namespace })).map(({ note }) => note)).toContain('unheard 2');
   expect(logged()).not.toContain('did not answer');
+});
+
+test("the operator, set up by the chart's values, tells Slack of a rejected bundle", async () => {
+  const requests = await startReceiver();
+  await sandbox.installChart({ notifications, jenkins: { upstreamURL: sandbox.site.url } });
+  await sandbox.operator.start();
+  const metadata = { namespace: 'default', name: 'ci' };
+  await sandbox.client.create(configMaps, {
+    metadata,
+    data: { 'bundle.yaml': 'version: <7>', 'jenkins.yaml': 'a: [' },
+  });
+  await sandbox.client.create(controllers, { metadata, spec: {} });
+  await expect.poll(async () => (await sandbox.client.get(controllers, metadata)).status?.phase).toBe('Connected');
+  await sandbox.client.patch(controllers, metadata, { spec: { bundleRef: { name: 'ci' } } });
+  await expect
+    .poll(() => requests[0]?.body.text)
+    .toMatch(/\[prod-eu\] Controller\/default\/ci: .*&lt;7&gt;.*jenkins\.yaml:1/);
+  expect(sandbox.operator.output()).not.toContain('hunter');
 });

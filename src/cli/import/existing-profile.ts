@@ -1,22 +1,15 @@
-import { z } from 'zod';
 import { profiles } from '../../jenkins/kinds/profile.ts';
 import type { PluginEntry } from '../../jenkins/plugins/entries.ts';
 import { compareVersions, isOlder } from '../../jenkins/plugins/version.ts';
-import { revisionName } from '../../jenkins/profiles/revision.ts';
+import { parseRevision, type Revision, revisionName } from '../../jenkins/profiles/revision.ts';
 import { configMaps } from '../../kube/builtin.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Installation, Note } from './installation.ts';
 
-const revisionSchema = z.object({
-  core: z.string(),
-  plugins: z.array(z.object({ id: z.string(), version: z.string() })),
-  jcasc: z.string().optional(),
-});
-
 export interface ExistingProfile {
   name: string;
   version: string;
-  revision: z.infer<typeof revisionSchema>;
+  revision: Revision;
 }
 
 export async function readProfile(client: Client, name: string, operatorNamespace: string): Promise<ExistingProfile> {
@@ -26,8 +19,7 @@ export async function readProfile(client: Client, name: string, operatorNamespac
   if (!digest) throw new Error(`The profile ${name} has no revision yet. Its Ready condition says why.`);
   const stored = await client.get(configMaps, { namespace: operatorNamespace, name: revisionName(digest) });
   if (!stored) throw new Error(`The revision of ${name} is not in ${operatorNamespace}. Set --operator-namespace.`);
-  const revision = revisionSchema.parse(JSON.parse(stored.data?.['revision.json'] ?? '{}'));
-  return { name, version: profile.spec.version, revision };
+  return { name, version: profile.spec.version, revision: parseRevision(stored.data ?? {}, stored) };
 }
 
 /** The plugins that the bundle must add to the profile's. */
