@@ -1,13 +1,15 @@
 import type { Runtime } from '../kube/runtime.ts';
 import { startBrood } from './brood/start.ts';
+import { startCandidates } from './candidates/start.ts';
+import { startTracker } from './candidates/tracker.ts';
 import { startControllers } from './controllers/start.ts';
 import { UPDATE_CENTER_NAME } from './kinds/update-center.ts';
 import { watchFleet } from './profiles/fleet.ts';
+import { startProfiles } from './profiles/start.ts';
 import { startUpdateCenter } from './updatecenter/reconcile.ts';
 import { packSource } from './upstream/packs/source.ts';
 import { PackStorage } from './upstream/packs/storage.ts';
-import { pluginSource } from './upstream/source.ts';
-import type { UpdateSiteOptions } from './upstream/update-site.ts';
+import { UpdateSite, type UpdateSiteOptions } from './upstream/update-site.ts';
 
 export interface JenkinsOptions {
   /** An empty URL turns upstream off. */
@@ -21,7 +23,10 @@ export function startJenkins(runtime: Runtime, { upstream, updateCenterUrl }: Je
   const fleet = watchFleet(runtime, runtime.namespace);
   const storage = new PackStorage(runtime);
   const packs = packSource(storage, () => fleet.updateCenters.get(UPDATE_CENTER_NAME));
-  const source = upstream.url === '' ? packs : pluginSource(upstream);
+  const source = upstream.url === '' ? packs : new UpdateSite(upstream);
+  startProfiles(runtime, fleet, source);
+  startCandidates(runtime, fleet, source);
+  startTracker(runtime, fleet, source, { online: upstream.url !== '' });
   startControllers(runtime, fleet, source, upstream.url);
   startBrood(runtime, fleet);
   startUpdateCenter(runtime, fleet, source, { storage, upstream, url: updateCenterUrl });

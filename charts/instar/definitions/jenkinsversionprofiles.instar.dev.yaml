@@ -70,7 +70,7 @@ spec:
                     - lts
                     - weekly
                 resolveVersion:
-                  description: The exact core that a line runs. Promotion moves it.
+                  description: The exact core that a line runs; without it, the newest patch at first sight. Promotion moves it.
                   type: string
                   maxLength: 14
                   pattern: ^\d{1,4}\.\d{1,4}(\.\d{1,4})?$
@@ -202,6 +202,32 @@ spec:
                         type: string
                         format: date-time
                         description: When the next one came into force.
+                      advisories:
+                        description: Security advisories that are open on it.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            id:
+                              type: string
+                              description: The advisory.
+                            plugin:
+                              description: The plugin that it concerns; absent for the core.
+                              type: string
+                            version:
+                              type: string
+                              description: The affected version.
+                            message:
+                              type: string
+                              description: Its title.
+                            url:
+                              type: string
+                              description: Its page.
+                          required:
+                            - id
+                            - version
+                            - message
+                            - url
                     required:
                       - revision
                       - core

@@ -71,7 +71,7 @@ spec:
                   pattern: ^\d{1,4}\.\d{1,4}(\.\d{1,4})?$
                   description: The core that it would promote to.
                 closureContentRef:
-                  description: The ConfigMap that holds the resolved closure.
+                  description: The ConfigMap that holds the resolved closure. The operator sets it.
                   type: string
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -147,6 +147,210 @@ spec:
                     - Superseded
                 revision:
                   description: The digest of the resolved closure.
+                  type: string
+                basis:
+                  description: A digest of what it was resolved from.
+                  type: string
+                changes:
+                  description: How it differs from the profile's revision.
+                  type: object
+                  properties:
+                    added:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The plugin.
+                          version:
+                            type: string
+                            description: Its version.
+                        required:
+                          - id
+                          - version
+                      description: New dependencies.
+                    updated:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The plugin.
+                          from:
+                            type: string
+                            description: The profile's version.
+                          to:
+                            type: string
+                            description: The candidate's version.
+                          compatibleSince:
+                            description: Set when the update crosses this version, and so may rewrite stored configuration.
+                            type: string
+                        required:
+                          - id
+                          - from
+                          - to
+                      description: Plugins that move.
+                    withdrawn:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The plugin.
+                          version:
+                            type: string
+                            description: Its version.
+                        required:
+                          - id
+                          - version
+                      description: Plugins that upstream no longer offers. They keep their version.
+                    deprecated:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The plugin.
+                          url:
+                            type: string
+                            description: The notice.
+                        required:
+                          - id
+                          - url
+                      description: Plugins that upstream advises against.
+                    advisoriesFixed:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The advisory.
+                          plugin:
+                            description: The plugin that it concerns; absent for the core.
+                            type: string
+                          version:
+                            type: string
+                            description: The affected version.
+                          message:
+                            type: string
+                            description: Its title.
+                          url:
+                            type: string
+                            description: Its page.
+                        required:
+                          - id
+                          - version
+                          - message
+                          - url
+                      description: Security advisories that promotion closes.
+                    advisoriesRemaining:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: The advisory.
+                          plugin:
+                            description: The plugin that it concerns; absent for the core.
+                            type: string
+                          version:
+                            type: string
+                            description: The affected version.
+                          message:
+                            type: string
+                            description: Its title.
+                          url:
+                            type: string
+                            description: Its page.
+                        required:
+                          - id
+                          - version
+                          - message
+                          - url
+                      description: Those that stay open.
+                  required:
+                    - added
+                    - updated
+                    - withdrawn
+                    - deprecated
+                    - advisoriesFixed
+                    - advisoriesRemaining
+                preflight:
+                  description: The check of the controllers' bundles. It blocks nothing.
+                  type: object
+                  properties:
+                    checked:
+                      type: integer
+                      description: How many controllers are on the profile.
+                    conflicting:
+                      type: integer
+                      description: How many of them have a conflicting pin.
+                    unreadable:
+                      type: integer
+                      description: How many have a bundle that cannot be read.
+                    findings:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          namespace:
+                            type: string
+                            description: The Controller's namespace.
+                          name:
+                            type: string
+                            description: Its name.
+                          bundle:
+                            type: string
+                            description: Its bundle's ConfigMap.
+                          unreadable:
+                            description: Why the bundle could not be checked.
+                            type: string
+                          conflicts:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                id:
+                                  type: string
+                                  description: The plugin.
+                                pinned:
+                                  type: string
+                                  description: The bundle's version.
+                                required:
+                                  type: string
+                                  description: The version that the closure has or needs.
+                                message:
+                                  type: string
+                                  description: The conflict and the way out.
+                              required:
+                                - id
+                                - pinned
+                                - required
+                                - message
+                            description: Up to 10 pins that the closure contradicts.
+                        required:
+                          - namespace
+                          - name
+                          - bundle
+                          - conflicts
+                      description: Up to 100 of those controllers.
+                  required:
+                    - checked
+                    - conflicting
+                    - unreadable
+                    - findings
+                promotedAt:
+                  description: When it was promoted.
+                  type: string
+                  format: date-time
+                promotedBy:
+                  description: Who approved it; absent when its manifests were applied.
                   type: string
           required:
             - spec

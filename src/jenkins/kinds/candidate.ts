@@ -2,7 +2,57 @@ import { z } from 'zod';
 import { commonStatus } from '../../kube/conditions.ts';
 import { defineKind, nameSchema, readyColumns } from '../../kube/kind.ts';
 import type { ObjectOf } from '../../kube/objects.ts';
-import { coreVersion, group } from './common.ts';
+import { coreVersion, exposureSchema, group, time } from './common.ts';
+
+const id = z.string().describe('The plugin.');
+const pins = z.array(z.object({ id, version: z.string().describe('Its version.') }));
+
+const changesSchema = z.object({
+  added: pins.describe('New dependencies.'),
+  updated: z
+    .array(
+      z.object({
+        id,
+        from: z.string().describe("The profile's version."),
+        to: z.string().describe("The candidate's version."),
+        compatibleSince: z
+          .string()
+          .optional()
+          .describe('Set when the update crosses this version, and so may rewrite stored configuration.'),
+      }),
+    )
+    .describe('Plugins that move.'),
+  withdrawn: pins.describe('Plugins that upstream no longer offers. They keep their version.'),
+  deprecated: z
+    .array(z.object({ id, url: z.string().describe('The notice.') }))
+    .describe('Plugins that upstream advises against.'),
+  advisoriesFixed: z.array(exposureSchema).describe('Security advisories that promotion closes.'),
+  advisoriesRemaining: z.array(exposureSchema).describe('Those that stay open.'),
+});
+
+const findingSchema = z.object({
+  namespace: z.string().describe("The Controller's namespace."),
+  name: z.string().describe('Its name.'),
+  bundle: z.string().describe("Its bundle's ConfigMap."),
+  unreadable: z.string().optional().describe('Why the bundle could not be checked.'),
+  conflicts: z
+    .array(
+      z.object({
+        id,
+        pinned: z.string().describe("The bundle's version."),
+        required: z.string().describe('The version that the closure has or needs.'),
+        message: z.string().describe('The conflict and the way out.'),
+      }),
+    )
+    .describe('Up to 10 pins that the closure contradicts.'),
+});
+
+const preflightSchema = z.object({
+  checked: z.int().describe('How many controllers are on the profile.'),
+  conflicting: z.int().describe('How many of them have a conflicting pin.'),
+  unreadable: z.int().describe('How many have a bundle that cannot be read.'),
+  findings: z.array(findingSchema).describe('Up to 100 of those controllers.'),
+});
 
 export const candidates = defineKind({
   ...group,
@@ -15,7 +65,9 @@ export const candidates = defineKind({
     profileRef: nameSchema.describe('The JenkinsVersionProfile that it would change.'),
     observedVersion: coreVersion.optional().describe("The profile's core when the candidate was discovered."),
     resolveVersion: coreVersion.describe('The core that it would promote to.'),
-    closureContentRef: nameSchema.optional().describe('The ConfigMap that holds the resolved closure.'),
+    closureContentRef: nameSchema
+      .optional()
+      .describe('The ConfigMap that holds the resolved closure. The operator sets it.'),
     approval: z
       .object({
         by: z.string().min(1).max(512).describe('Your own user name, as `kubectl auth whoami` shows it.'),
@@ -28,6 +80,11 @@ export const candidates = defineKind({
     ...commonStatus,
     phase: z.enum(['Pending', 'Ready', 'Promoted', 'Failed', 'Superseded']).optional().describe('Where it stands.'),
     revision: z.string().optional().describe('The digest of the resolved closure.'),
+    basis: z.string().optional().describe('A digest of what it was resolved from.'),
+    changes: changesSchema.optional().describe("How it differs from the profile's revision."),
+    preflight: preflightSchema.optional().describe("The check of the controllers' bundles. It blocks nothing."),
+    promotedAt: time.optional().describe('When it was promoted.'),
+    promotedBy: z.string().optional().describe('Who approved it; absent when its manifests were applied.'),
   }),
   columns: [
     { name: 'Profile', jsonPath: '.spec.profileRef' },
@@ -38,3 +95,9 @@ export const candidates = defineKind({
 });
 
 export type Candidate = ObjectOf<typeof candidates>;
+export type CandidateStatus = NonNullable<Candidate['status']>;
+export type Preflight = z.infer<typeof preflightSchema>;
+
+/** Promoted and Superseded are final. A Failed candidate recovers when its inputs do. */
+export const isOpen = ({ status }: Candidate): boolean =>
+  status?.phase !== 'Promoted' && status?.phase !== 'Superseded';

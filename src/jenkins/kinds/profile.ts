@@ -4,6 +4,11 @@ import { defineKind, readyColumns, reference } from '../../kube/kind.ts';
 import type { ObjectOf } from '../../kube/objects.ts';
 import { coreVersion, exposureSchema, group, time } from './common.ts';
 
+/** Any new value makes the tracker check at once. */
+export const CHECK_ANNOTATION = 'instar.dev/check-upstream';
+
+const advisories = z.array(exposureSchema).optional().describe('Security advisories that are open on it.');
+
 export const profiles = defineKind({
   ...group,
   kind: 'JenkinsVersionProfile',
@@ -14,7 +19,9 @@ export const profiles = defineKind({
   spec: z.object({
     version: coreVersion.describe('What controllers ask for: an LTS line such as "2.528", or an exact version.'),
     channel: z.enum(['lts', 'weekly']).default('lts').describe('Only lines on the lts channel are tracked.'),
-    resolveVersion: coreVersion.optional().describe('The exact core that a line runs. Promotion moves it.'),
+    resolveVersion: coreVersion
+      .optional()
+      .describe('The exact core that a line runs; without it, the newest patch at first sight. Promotion moves it.'),
     recommended: z.boolean().optional().describe('Shown as the profile to choose.'),
     eol: z.string().max(32).optional().describe('The date on which support ends, for display.'),
     pluginSetRef: reference("The ConfigMap, in the operator's namespace, with plugins.yaml or plugins.txt.").optional(),
@@ -31,13 +38,14 @@ export const profiles = defineKind({
     revision: z.string().optional().describe('The digest of the revision in force.'),
     core: z.string().optional().describe("That revision's core."),
     plugins: z.int().optional().describe('How many plugins it locks.'),
-    advisories: z.array(exposureSchema).optional().describe('Security advisories that are open on it.'),
+    advisories,
     history: z
       .array(
         z.object({
           revision: z.string().describe('Its digest.'),
           core: z.string().describe('Its core.'),
           replacedAt: time.describe('When the next one came into force.'),
+          advisories,
         }),
       )
       .optional()

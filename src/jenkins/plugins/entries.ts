@@ -23,7 +23,7 @@ export interface PluginList {
 export function withPins({ entries, core }: PluginList, closure: readonly Release[]): PluginList {
   const held = new Set(entries.filter(({ hold }) => hold).map(({ id }) => id));
   const pins = closure.map(({ id, version, sha256 }) => ({ id, version, sha256, ...(held.has(id) && { hold: true }) }));
-  return { entries: pins, ...(core && { core }) };
+  return { entries: pins, core: core?.filter((id) => pins.some((pin) => pin.id === id)) };
 }
 
 export interface ListProblem {

@@ -6,6 +6,7 @@ import { controllers } from '../kinds/controller.ts';
 import { provisioningDefaults } from '../kinds/defaults.ts';
 import { profiles } from '../kinds/profile.ts';
 import { updateCenters } from '../kinds/update-center.ts';
+import { parsePluginSet } from './plugin-set.ts';
 import { Revisions } from './revision.ts';
 
 /** The Jenkins half's view of the cluster. The operator, the API and the command line each hold one. */
@@ -21,6 +22,7 @@ export function watchFleet(caches: Caches, namespace: string) {
     defaults: caches.watch(provisioningDefaults),
     updateCenters: caches.watch(updateCenters),
     configMaps,
+    pluginSets: configMaps.reader(parsePluginSet),
     revisions: new Revisions(caches.client, configMaps, namespace),
   };
 }

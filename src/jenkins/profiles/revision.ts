@@ -6,6 +6,7 @@ import { byId, type PluginSet } from '../plugins/release.ts';
 
 const FORMAT = 1;
 const KEY = 'revision.json';
+const INPUTS_LABEL = 'inputs.instar.dev/';
 export const REVISION_LABEL = 'instar.dev/revision';
 
 /** What a profile offers: a core, an exact plugin closure and the profile's JCasC. */
@@ -31,16 +32,36 @@ export class Revisions {
   readonly #configMaps: ConfigMaps;
   readonly #namespace: string;
   readonly #read: Reader<Revision>;
+  readonly #labelled: (label: string) => ConfigMap[];
 
   constructor(client: Client, maps: ConfigMaps, namespace: string) {
     this.#client = client;
     this.#configMaps = maps;
     this.#namespace = namespace;
     this.#read = maps.reader(parseRevision);
+    this.#labelled = maps.metadata.index(({ metadata }) =>
+      metadata.namespace === namespace && metadata.labels?.[REVISION_LABEL] ? Object.keys(metadata.labels) : [],
+    );
   }
 
   get(digest: string): Promise<Revision | undefined> {
     return this.#read({ namespace: this.#namespace, name: revisionName(digest) });
+  }
+
+  /** The metadata of every revision. */
+  stored(): ConfigMap[] {
+    return this.#labelled(REVISION_LABEL);
+  }
+
+  /** The revision that these inputs were once resolved to. */
+  lockedFor(inputs: string): string | undefined {
+    return this.#labelled(INPUTS_LABEL + inputs)[0]?.metadata.labels?.[REVISION_LABEL];
+  }
+
+  /** The lock is a label on the revision, so it survives a restore from backup, which drops statuses. */
+  async lock(digest: string, inputs: string): Promise<void> {
+    const metadata = { labels: { [INPUTS_LABEL + inputs]: '' } };
+    await this.#client.patch(configMaps, { namespace: this.#namespace, name: revisionName(digest) }, { metadata });
   }
 
   /** Stores it unless it is there, and gives its digest. */

@@ -94,7 +94,7 @@ export async function get(
         yield chunk;
       }
     } catch (error) {
-      throw unreachable(`was cut short after ${size} bytes (${causeOf(error)})`);
+      throw unreachable(`was cut short (${causeOf(error)})`);
     }
     if (size <= limits.maxBytes) return;
     const message = `${shown(url)} is larger than the limit of ${limits.maxBytes / 1024} KiB. Check that the upstream URL is an update site.`;

@@ -57,7 +57,7 @@ test('an archive matches its published checksum', async () => {
 test.each([
   ['down', 'UpstreamUnreachable', /answered 503/],
   ['html', 'UpstreamInvalid', /an HTML page/],
-  ['cut', 'UpstreamUnreachable', /cut short after/],
+  ['cut', 'UpstreamUnreachable', /was cut short/],
   ['truncated', 'UpstreamInvalid', /is cut short/],
   ['endless', 'UpstreamInvalid', /larger than the limit/],
 ] as const)('a reply that is %s is named, and not remembered', async (fault, reason, message) => {

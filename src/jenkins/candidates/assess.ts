@@ -1,0 +1,93 @@
+import { type Condition, condition } from '../../kube/conditions.ts';
+import type { Reader } from '../../kube/config-maps.ts';
+import { digestOf } from '../../kube/digest.ts';
+import type { BundlePins } from '../bundles/pins.ts';
+import type { Candidate, CandidateStatus } from '../kinds/candidate.ts';
+import type { Profile } from '../kinds/profile.ts';
+import { servableVerdict, UPDATE_CENTER_NAME } from '../kinds/update-center.ts';
+import type { PluginList } from '../plugins/entries.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { inputsOf } from '../profiles/inputs.ts';
+import { reportable } from '../profiles/problem.ts';
+import type { Revision } from '../profiles/revision.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { advance, changesOf } from './closure.ts';
+import { closureConditions, preflightCondition, resolvedCondition } from './conditions.ts';
+import { controllersOn, preflight } from './preflight.ts';
+import type { Offer } from './promote.ts';
+
+export interface Sources {
+  fleet: Fleet;
+  source: PluginSource;
+  readPins: Reader<BundlePins>;
+}
+
+export interface Assessment {
+  status: CandidateStatus;
+  checks: Condition[];
+  /** What a promotion would write. */
+  offer?: Offer;
+}
+
+async function resolveClosure(
+  candidate: Candidate,
+  current: Revision,
+  list: PluginList,
+  basis: string,
+  { fleet, source }: Sources,
+) {
+  const { status, spec } = candidate;
+  // What a person is reviewing stays as it is, whatever upstream releases meanwhile.
+  const kept = status?.basis === basis && status.revision && (await fleet.revisions.get(status.revision));
+  if (kept) return { revision: kept, changes: status.changes };
+  const catalog = await source.catalog(spec.resolveVersion);
+  const next = await advance(current, list, spec.resolveVersion, catalog);
+  return 'conflicts' in next ? next : { ...next, changes: changesOf(current, next.revision, catalog) };
+}
+
+/** Runs the checks. Undefined while the profile's status has yet to catch up with an edit of its plugin set. */
+export async function assess(
+  candidate: Candidate,
+  profile: Profile,
+  sources: Sources,
+): Promise<Assessment | undefined> {
+  const { fleet, readPins } = sources;
+  const { profileRef, resolveVersion: core } = candidate.spec;
+  const inputs = await inputsOf(profile, fleet.namespace, fleet.pluginSets).catch(reportable);
+  if (inputs instanceof Error) return undefined;
+  const locked = fleet.revisions.lockedFor(inputs.digest);
+  const current = locked && locked === profile.status?.revision && (await fleet.revisions.get(locked));
+  if (!current) return undefined;
+
+  const { list } = inputs;
+  const basis = digestOf([locked, core, list.entries.flatMap(({ id, hold }) => (hold ? id : [])).sort()]);
+  const closure = await resolveClosure(candidate, current, list, basis, sources).catch(reportable);
+  if (closure instanceof Error) {
+    return {
+      status: { phase: 'Pending', basis },
+      checks: [condition('Resolved', false, closure.reason, closure.message)],
+    };
+  }
+  const checks = [
+    resolvedCondition(profileRef, core),
+    ...closureConditions(core, 'conflicts' in closure ? closure.conflicts : []),
+  ];
+  if ('conflicts' in closure) return { status: { phase: 'Failed', basis }, checks };
+
+  const { revision, changes } = closure;
+  const digest = await fleet.revisions.save(revision);
+  const servable = servableVerdict(fleet.updateCenters.get(UPDATE_CENTER_NAME), digest);
+  const controllers = controllersOn(profileRef, fleet.controllers.list(), fleet.profiles.list());
+  const findings = await preflight(controllers, revision.plugins, readPins);
+  return {
+    status: {
+      phase: servable.status === 'True' ? 'Ready' : 'Pending',
+      revision: digest,
+      basis,
+      changes,
+      preflight: findings,
+    },
+    checks: [...checks, servable, preflightCondition(findings)],
+    offer: { revision, list },
+  };
+}

@@ -1,0 +1,54 @@
+import { type Condition, condition } from '../../kube/conditions.ts';
+import type { CandidateStatus, Preflight } from '../kinds/candidate.ts';
+import { type Conflict, describeConflicts } from '../plugins/resolve.ts';
+
+const CHECKS = ['Resolved', 'ClosureClean', 'CoreCompatOK', 'PluginsServable', 'PreflightChecked'];
+
+const count = (n: number, one: string, many = `${one}s`): string => `${n} ${n === 1 ? one : many}`;
+
+export const resolvedCondition = (profile: string, core: string): Condition =>
+  condition('Resolved', true, 'Resolved', `${core} is a newer patch for ${profile}.`);
+
+/** ClosureClean and CoreCompatOK. */
+export function closureConditions(core: string, conflicts: readonly Conflict[]): Condition[] {
+  const verdict = (type: string, faults: Conflict[], clean: string) =>
+    condition(type, faults.length === 0, faults[0]?.kind ?? 'NoConflicts', describeConflicts(faults) || clean);
+  const ofCore = conflicts.filter(({ kind }) => kind === 'CoreTooOld');
+  return [
+    verdict(
+      'ClosureClean',
+      conflicts.filter((conflict) => !ofCore.includes(conflict)),
+      'No dependency is in conflict.',
+    ),
+    verdict('CoreCompatOK', ofCore, `No plugin needs a core newer than ${core}.`),
+  ];
+}
+
+/** Counts only: whoever may read a candidate need not be allowed to learn of every controller. */
+export function preflightCondition({ checked, conflicting, unreadable }: Preflight): Condition {
+  const reason = conflicting > 0 ? 'PinConflicts' : unreadable > 0 ? 'BundlesUnreadable' : 'NoConflicts';
+  const message = `${count(checked, 'controller')} checked: ${conflicting} with conflicting pins, ${unreadable} with an unreadable bundle.`;
+  return condition('PreflightChecked', true, reason, message);
+}
+
+export function summaryOf({ changes, preflight }: CandidateStatus): string {
+  const { updated = [], added = [], advisoriesFixed = [], advisoriesRemaining = [] } = changes ?? {};
+  const flagged = (preflight?.conflicting ?? 0) + (preflight?.unreadable ?? 0);
+  const plugins = `${count(updated.length, 'plugin')} updated, ${added.length} added`;
+  const advisories = `${count(advisoriesFixed.length, 'advisory', 'advisories')} fixed, ${advisoriesRemaining.length} remaining`;
+  return `${plugins}; ${advisories}${flagged > 0 ? `; ${count(flagged, 'controller')} flagged` : ''}.`;
+}
+
+/** The five checks, those that were not reached as Unknown, and the Ready condition that sums them up. */
+export function conditionsOf(status: CandidateStatus, reached: readonly Condition[]): Condition[] {
+  const checks = CHECKS.map(
+    (type) =>
+      reached.find((each) => each.type === type) ??
+      condition(type, 'Unknown', 'NotChecked', 'An earlier check has not passed.'),
+  );
+  const blocker = checks.find((check) => check.status !== 'True');
+  const ready = blocker
+    ? { ...blocker, type: 'Ready', status: 'False' as const }
+    : condition('Ready', true, 'AwaitingApproval', summaryOf(status));
+  return [...checks, ready];
+}

@@ -1,0 +1,48 @@
+import { Gauge, type Registry } from 'prom-client';
+import { conditionOf } from '../../kube/conditions.ts';
+import { isOpen } from '../kinds/candidate.ts';
+import type { Profile } from '../kinds/profile.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { UPSTREAM_CHECKED } from '../profiles/reconcile.ts';
+
+function staleSeconds(profile: Profile): number {
+  const checked = conditionOf(profile, UPSTREAM_CHECKED);
+  return checked?.status === 'False' ? (Date.now() - Date.parse(checked.lastTransitionTime ?? '')) / 1000 : 0;
+}
+
+/** All are read off the objects, so a new leader reports what the last one did. */
+export function registerMetrics(registry: Registry, fleet: Fleet): void {
+  const perProfile = (name: string, help: string, value: (profile: Profile) => number) =>
+    new Gauge({
+      name,
+      help,
+      labelNames: ['profile'],
+      registers: [registry],
+      collect() {
+        this.reset();
+        for (const profile of fleet.profiles.list()) this.set({ profile: profile.metadata.name }, value(profile));
+      },
+    });
+  perProfile('instar_upstream_stale_seconds', 'How long the checks of upstream have been failing.', staleSeconds);
+  perProfile(
+    'instar_profile_advisories',
+    'Advisories open on the current revision.',
+    ({ status }) => status?.advisories?.length ?? 0,
+  );
+  perProfile('instar_profile_ready', '1 unless an edit is broken or waits.', (profile) =>
+    Number(conditionOf(profile, 'Ready')?.status === 'True'),
+  );
+
+  new Gauge({
+    name: 'instar_candidates',
+    help: 'Open candidates.',
+    labelNames: ['profile', 'phase'],
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const { spec, status } of fleet.candidates.list().filter(isOpen)) {
+        this.inc({ profile: spec.profileRef, phase: status?.phase ?? 'Pending' });
+      }
+    },
+  });
+}

@@ -1,0 +1,35 @@
+import { configMaps } from '../../kube/builtin.ts';
+import type { Client } from '../../kube/client.ts';
+import type { Candidate } from '../kinds/candidate.ts';
+import { type Profile, profiles } from '../kinds/profile.ts';
+import type { PluginList } from '../plugins/entries.ts';
+import { pluginSetCopy } from '../profiles/plugin-set.ts';
+import type { Revision } from '../profiles/revision.ts';
+import { PROMOTED_ANNOTATION } from './decide.ts';
+
+export interface Offer {
+  revision: Revision;
+  /** The profile's list, for its holds. */
+  list: PluginList;
+}
+
+/** The plugin set that a promotion makes, and the two fields of the profile that it changes. */
+export function promotionOf({ metadata, spec }: Candidate, { revision, list }: Offer, namespace: string) {
+  const pluginSet = pluginSetCopy(revision, list, { profile: spec.profileRef, namespace, occasion: metadata.uid });
+  return { pluginSet, spec: { resolveVersion: revision.core, pluginSetRef: { name: pluginSet.metadata.name } } };
+}
+
+/** Nothing reads the new plugin set until the one swap that also moves the core, so a crash between them is harmless. */
+export async function promote(
+  client: Client,
+  namespace: string,
+  candidate: Candidate,
+  profile: Profile,
+  offer: Offer,
+): Promise<void> {
+  const { pluginSet, spec } = promotionOf(candidate, offer, namespace);
+  await client.apply(configMaps, pluginSet);
+  const { resourceVersion } = profile.metadata;
+  const annotations = { [PROMOTED_ANNOTATION]: candidate.metadata.uid };
+  await client.patch(profiles, profile.metadata, { metadata: { resourceVersion, annotations }, spec });
+}

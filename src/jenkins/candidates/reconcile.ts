@@ -1,0 +1,125 @@
+import { type Condition, condition, conditionOf, observed } from '../../kube/conditions.ts';
+import type { Runtime } from '../../kube/runtime.ts';
+import { type Candidate, type CandidateStatus, candidates, isOpen } from '../kinds/candidate.ts';
+import type { Profile } from '../kinds/profile.ts';
+import { compareVersions } from '../plugins/version.ts';
+import { retryAt } from '../profiles/problem.ts';
+import { revisionName } from '../profiles/revision.ts';
+import { announce } from './announce.ts';
+import { assess, type Sources } from './assess.ts';
+import { conditionsOf } from './conditions.ts';
+import { nextStep } from './decide.ts';
+import { promote } from './promote.ts';
+
+export interface Context extends Sources {
+  runtime: Runtime;
+}
+
+async function save(
+  { runtime, fleet }: Context,
+  candidate: Candidate,
+  status: CandidateStatus,
+  conditions: Condition[],
+) {
+  const saved = await runtime.client.updateStatus(candidates, candidate, {
+    ...status,
+    ...observed(candidate, conditions),
+  });
+  announce(runtime.activity, fleet, saved);
+  return saved;
+}
+
+/** Ends a candidate, keeping the record of its checks. */
+function close(context: Context, candidate: Candidate, status: CandidateStatus, verdicts: Condition[]) {
+  const checks = candidate.status?.conditions?.filter(({ type }) => type !== 'Ready') ?? [];
+  return save(context, candidate, { ...candidate.status, ...status }, [...checks, ...verdicts]);
+}
+
+function markPromoted(context: Context, candidate: Candidate) {
+  const { approval, profileRef } = candidate.spec;
+  const revision = candidate.status?.revision ?? approval?.revision;
+  const promotedBy = approval?.revision === revision ? approval?.by : undefined;
+  const how = promotedBy ? `approved by ${promotedBy}` : 'by an edit of the profile';
+  const promoted = condition(
+    'Promoted',
+    true,
+    promotedBy ? 'Approved' : 'Applied',
+    `${profileRef} moved to revision ${revision}, ${how}.`,
+  );
+  const status = { phase: 'Promoted' as const, revision, promotedBy, promotedAt: new Date().toISOString() };
+  return close(context, candidate, status, [promoted, { ...promoted, type: 'Ready', reason: 'Promoted' }]);
+}
+
+/** Points the spec at the closure, and withdraws an approval that was given for anything else. */
+async function alignSpec(
+  { runtime }: Context,
+  candidate: Candidate,
+  { revision, basis }: CandidateStatus,
+): Promise<Candidate> {
+  const { metadata, spec, status } = candidate;
+  const closureContentRef = revision && revisionName(revision);
+  const edited = status?.basis !== undefined && status.basis !== basis;
+  const lapses = spec.approval && (edited || (revision !== undefined && spec.approval.revision !== revision));
+  if (!lapses && spec.closureContentRef === closureContentRef) return candidate;
+  const patched = await runtime.client.patch(candidates, metadata, {
+    metadata: { resourceVersion: metadata.resourceVersion },
+    spec: { closureContentRef: closureContentRef ?? null, ...(lapses && { approval: null }) },
+  });
+  if (lapses) {
+    const cause = edited ? 'the profile has changed since' : `the candidate is on revision ${revision}`;
+    const message = `The approval of revision ${spec.approval?.revision} has lapsed: ${cause}. Review it, and approve again.`;
+    void runtime.activity.record(candidates, patched, { type: 'upgrade.approval.lapsed', message, warning: true });
+  }
+  return patched;
+}
+
+async function check(context: Context, seen: Candidate, profile: Profile): Promise<Date | undefined> {
+  const assessment = await assess(seen, profile, context);
+  if (!assessment) return;
+  const { status, checks, offer } = assessment;
+  const candidate = await save(context, await alignSpec(context, seen, status), status, conditionsOf(status, checks));
+  if (status.phase !== 'Ready' || !offer) return retryAt(conditionOf(candidate, 'Ready'));
+  if (candidate.spec.approval)
+    await promote(context.runtime.client, context.fleet.namespace, candidate, profile, offer);
+}
+
+/** Sees to all the candidates of one profile in turn, so that no two can be promoted or superseded at once. */
+export async function reconcileCandidates(context: Context, profileName: string): Promise<Date | undefined> {
+  const { fleet } = context;
+  const open = fleet.candidates
+    .list()
+    .filter((candidate) => candidate.spec.profileRef === profileName && isOpen(candidate))
+    .sort((a, b) => compareVersions(a.spec.resolveVersion, b.spec.resolveVersion));
+  let soonest: Date | undefined;
+  for (const candidate of open) {
+    const step = nextStep(candidate, fleet.profiles.get(profileName), open);
+    switch (step.do) {
+      case 'wait':
+        return;
+      case 'markPromoted':
+        await markPromoted(context, candidate);
+        break;
+      case 'supersede':
+        await close(context, candidate, { phase: 'Superseded' }, [
+          condition('Ready', false, 'Superseded', step.message),
+        ]);
+        break;
+      case 'stall': {
+        // The closure is kept: a profile is briefly broken while exported manifests are being applied.
+        const status = { ...candidate.status, phase: step.phase };
+        await save(
+          context,
+          candidate,
+          status,
+          conditionsOf(status, [condition('Resolved', false, step.reason, step.message)]),
+        );
+        break;
+      }
+      case 'assess': {
+        const again = await check(context, candidate, step.profile);
+        if (again && (!soonest || again < soonest)) soonest = again;
+      }
+    }
+  }
+  return soonest;
+}

@@ -1,0 +1,32 @@
+import { keyOf, same } from '../../kube/objects.ts';
+import type { Runtime } from '../../kube/runtime.ts';
+import { bundlePins } from '../bundles/pins.ts';
+import { isOpen } from '../kinds/candidate.ts';
+import type { Fleet } from '../profiles/fleet.ts';
+import { onSourcesChange } from '../profiles/start.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { registerMetrics } from './metrics.ts';
+import { reconcileCandidates } from './reconcile.ts';
+
+export function startCandidates(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
+  const context = { runtime, fleet, source, readPins: fleet.configMaps.reader((files) => bundlePins(files)) };
+  const queue = runtime.queue('candidates', (profile) => reconcileCandidates(context, profile));
+  const renewAll = () => {
+    for (const { spec } of fleet.candidates.list().filter(isOpen)) queue.add(spec.profileRef);
+  };
+
+  fleet.candidates.onChange(({ spec }) => queue.add(spec.profileRef));
+  // One profile can draw controllers away from another.
+  fleet.profiles.onChange(renewAll);
+  onSourcesChange(fleet, ({ metadata }) => queue.add(metadata.name));
+  fleet.controllers.onChange((_, { next, previous }) => {
+    if (!same(next?.spec, previous?.spec)) renewAll();
+  });
+  const usingBundle = fleet.controllers.index(({ metadata, spec }) =>
+    spec.bundleRef ? [keyOf({ namespace: metadata.namespace, name: spec.bundleRef.name })] : [],
+  );
+  fleet.configMaps.metadata.onChange(({ metadata }) => {
+    if (usingBundle(keyOf(metadata)).length > 0) renewAll();
+  });
+  registerMetrics(runtime.metrics, fleet);
+}

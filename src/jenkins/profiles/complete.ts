@@ -1,0 +1,63 @@
+import type { Profile } from '../kinds/profile.ts';
+import { type Catalog, catalogOf } from '../plugins/catalog.ts';
+import type { PluginEntry } from '../plugins/entries.ts';
+import type { Release } from '../plugins/release.ts';
+import { describeConflicts, type ResolveRequest, resolve } from '../plugins/resolve.ts';
+import { UpstreamError } from '../upstream/http.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import { type Inputs, isOnLine } from './inputs.ts';
+import { baseline } from './match.ts';
+import { ProfileProblem } from './problem.ts';
+import { type Revision, type Revisions, revisionDigest } from './revision.ts';
+
+const isPin = (entry: PluginEntry): entry is PluginEntry & { version: string; sha256: string } =>
+  entry.version !== undefined && entry.sha256 !== undefined;
+
+async function newestPatch(line: string, source: PluginSource): Promise<string> {
+  const patch = (await source.ltsPatches()).get(line);
+  if (patch) return patch;
+  const message = `No LTS release of the line ${line} is known. Set spec.resolveVersion, or channel: weekly for a weekly release.`;
+  throw new UpstreamError('UpstreamInvalid', message);
+}
+
+/** Keeps the locked releases, and lets go of those alone that stand in the way. */
+async function resolveAround(
+  locked: readonly Release[],
+  request: ResolveRequest,
+  catalog: Catalog,
+): Promise<Release[]> {
+  const newest = new Map([...catalog.newest, ...locked.map((release) => [release.id, release] as const)]);
+  const result = await resolve(request, { ...catalog, newest });
+  if (result.ok) return result.plugins;
+  const blamed = new Set(result.conflicts.flatMap(({ id, chain }) => [id, ...chain]));
+  const kept = locked.filter(({ id }) => !blamed.has(id) || !catalog.newest.has(id));
+  if (kept.length < locked.length) return resolveAround(kept, request, catalog);
+  const message = `The plugin set does not resolve on Jenkins ${request.core}:\n${describeConflicts(result.conflicts)}`;
+  throw new ProfileProblem('Unresolvable', message);
+}
+
+/** Turns a profile's inputs into a revision. It asks upstream only for what no stored revision can tell. */
+export async function complete(
+  profile: Profile,
+  { list: { entries }, jcasc, ...inputs }: Inputs,
+  revisions: Pick<Revisions, 'get'>,
+  source: PluginSource,
+): Promise<Revision> {
+  const current = profile.status?.revision ? await revisions.get(profile.status.revision) : undefined;
+  const core =
+    inputs.core ??
+    (current && isOnLine(current.core, profile) ? current.core : await newestPatch(profile.spec.version, source));
+  const stored = entries.every(isPin) && (await revisions.get(revisionDigest({ core, plugins: entries, jcasc })));
+  if (stored) return stored;
+
+  const earlier = current?.plugins ?? [];
+  const request = { core, entries, known: [...earlier, ...baseline.plugins] };
+  const sameCore = current?.core === core;
+  const offline = await resolve(request, catalogOf(sameCore ? earlier : []));
+  if (offline.ok) return { core, plugins: offline.plugins, jcasc };
+
+  // An edit moves only what it must. A new core completes the set afresh, but for what upstream has withdrawn.
+  const catalog = await source.catalog(core);
+  const locked = earlier.filter(({ id }) => sameCore || !catalog.newest.has(id));
+  return { core, plugins: await resolveAround(locked, request, catalog), jcasc };
+}

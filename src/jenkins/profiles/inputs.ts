@@ -1,0 +1,70 @@
+import type { Reader } from '../../kube/config-maps.ts';
+import { digestOf } from '../../kube/digest.ts';
+import { describeFinding } from '../bundles/findings.ts';
+import { parseMapping } from '../bundles/parse.ts';
+import type { Profile } from '../kinds/profile.ts';
+import { isLtsPatch, lineOf } from '../plugins/core.ts';
+import { type PluginList, withPins } from '../plugins/entries.ts';
+import { byId } from '../plugins/release.ts';
+import { baseline } from './match.ts';
+import { ProfileProblem } from './problem.ts';
+
+/** Everything that a profile's revision is made from. */
+export interface Inputs {
+  /** Absent for a line that names no patch. */
+  core: string | undefined;
+  list: PluginList;
+  jcasc: string | undefined;
+  /** Comments, order and holds do not count: they change no revision. */
+  digest: string;
+}
+
+export type PluginSetReader = Reader<PluginList | ProfileProblem>;
+
+/** Whether the profile stands for an LTS line, and so can move from patch to patch. */
+export const isLine = ({ spec }: Profile): boolean => spec.channel === 'lts' && !isLtsPatch(spec.version);
+
+export const isOnLine = (core: string, profile: Profile): boolean =>
+  isLine(profile) && isLtsPatch(core) && lineOf(core) === profile.spec.version;
+
+function coreOf(profile: Profile): string | undefined {
+  const { version, resolveVersion } = profile.spec;
+  if (resolveVersion === undefined) return isLine(profile) ? undefined : version;
+  if (isLine(profile) ? isOnLine(resolveVersion, profile) : resolveVersion === version) return resolveVersion;
+  const expected = isLine(profile) ? `a patch of the line ${version}` : `the profile's version, ${version}`;
+  throw new ProfileProblem(
+    'InvalidVersion',
+    `spec.resolveVersion ${resolveVersion} is not ${expected}. Correct it, or remove it.`,
+  );
+}
+
+function jcascOf({ spec }: Profile): string | undefined {
+  const content = spec.jcasc?.content || undefined;
+  const fault = content && parseMapping('spec.jcasc.content', content).findings.find(({ level }) => level === 'Error');
+  if (fault) throw new ProfileProblem('JCasCInvalid', describeFinding(fault));
+  return content;
+}
+
+async function listOf({ spec }: Profile, namespace: string, read: PluginSetReader): Promise<PluginList> {
+  const name = spec.pluginSetRef?.name;
+  const list = name ? await read({ namespace, name }) : withPins({ entries: [] }, baseline.plugins);
+  if (list instanceof ProfileProblem) throw list;
+  if (!list) {
+    throw new ProfileProblem(
+      'PluginSetMissing',
+      `There is no ConfigMap ${name} in ${namespace}. Create it, or correct spec.pluginSetRef.`,
+    );
+  }
+  const unlisted = [...new Set(spec.jcasc?.requiredPlugins)].filter(
+    (id) => !list.entries.some((entry) => entry.id === id),
+  );
+  return { ...list, entries: [...list.entries, ...unlisted.map((id) => ({ id }))] };
+}
+
+/** Throws a ProfileProblem. */
+export async function inputsOf(profile: Profile, namespace: string, read: PluginSetReader): Promise<Inputs> {
+  const [core, jcasc] = [coreOf(profile), jcascOf(profile)];
+  const list = await listOf(profile, namespace, read);
+  const pins = list.entries.toSorted(byId).map(({ id, version, sha256 }) => [id, version, sha256]);
+  return { core, list, jcasc, digest: digestOf([profile.metadata.name, profile.spec.version, core, pins, jcasc]) };
+}

@@ -1,0 +1,33 @@
+import type { Runtime } from '../../kube/runtime.ts';
+import type { Profile } from '../kinds/profile.ts';
+import type { PluginSource } from '../upstream/source.ts';
+import type { Fleet } from './fleet.ts';
+import { reconcileProfile } from './reconcile.ts';
+import { revisionName } from './revision.ts';
+import { revisionSweeper } from './sweep.ts';
+
+const SWEEP_EVERY_MS = 10 * 60_000;
+
+/** Calls back for a profile when its plugin set or its revision's ConfigMap changes, or any UpdateCenter does. */
+export function onSourcesChange(fleet: Fleet, listener: (profile: Profile) => void): void {
+  const reading = fleet.profiles.index(({ spec, status }) => [
+    spec.pluginSetRef?.name,
+    status?.revision && revisionName(status.revision),
+  ]);
+  fleet.configMaps.metadata.onChange(({ metadata }) => {
+    if (metadata.namespace === fleet.namespace) reading(metadata.name).forEach(listener);
+  });
+  fleet.updateCenters.onChange(() => fleet.profiles.list().forEach(listener));
+}
+
+export function startProfiles(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
+  const queue = runtime.queue('profiles', (name) => reconcileProfile(runtime, fleet, source, name));
+  fleet.profiles.onChange(({ metadata }, { previous }) => {
+    const { uid, generation } = previous?.metadata ?? {};
+    if (uid !== metadata.uid || generation !== metadata.generation) queue.add(metadata.name);
+  });
+  onSourcesChange(fleet, ({ metadata }) => queue.add(metadata.name));
+
+  const sweep = revisionSweeper(runtime.client, fleet);
+  runtime.queue('revisions', () => sweep(Date.now()).then(() => new Date(Date.now() + SWEEP_EVERY_MS))).add('all');
+}

@@ -1,0 +1,48 @@
+import { configMaps } from '../../kube/builtin.ts';
+import type { Client } from '../../kube/client.ts';
+import { isFinished } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
+import type { Fleet } from './fleet.ts';
+import { REVISION_LABEL } from './revision.ts';
+
+/** A revision is stored before anything names it, and a restore brings objects back in any order. */
+const GRACE_MS = 60 * 60_000;
+
+function revisionsOf({ status = {} }: Controller): (string | undefined)[] {
+  const { desired, applied, lastGood, failed, due, release, bundle } = status;
+  const holders = [
+    desired,
+    applied,
+    lastGood,
+    failed,
+    due,
+    release,
+    release?.from,
+    release?.to,
+    bundle?.available?.blueprint,
+  ];
+  return holders.map((holder) => holder?.revision);
+}
+
+function namedRevisions({ profiles, candidates, controllers, operations }: Fleet): Set<string | undefined> {
+  const unfinished = operations.list().filter((operation) => !isFinished(operation));
+  return new Set([
+    ...profiles.list().flatMap(({ status }) => [status, ...(status?.history ?? [])].map((entry) => entry?.revision)),
+    ...candidates.list().map(({ status }) => status?.revision),
+    ...controllers.list().flatMap(revisionsOf),
+    ...unfinished.flatMap(({ status }) => status?.revisions?.map(({ digest }) => digest) ?? []),
+  ]);
+}
+
+/** Each call deletes the revisions that nothing has named for an hour. A restart only starts the hour again. */
+export function revisionSweeper(client: Client, fleet: Fleet): (now: number) => Promise<void> {
+  let unnamedSince = new Map<string, number>();
+  return async (now) => {
+    const named = namedRevisions(fleet);
+    const unnamed = fleet.revisions.stored().filter(({ metadata }) => !named.has(metadata.labels?.[REVISION_LABEL]));
+    const version = ({ metadata }: (typeof unnamed)[number]) => `${metadata.uid}/${metadata.resourceVersion}`;
+    unnamedSince = new Map(unnamed.map((stored) => [version(stored), unnamedSince.get(version(stored)) ?? now]));
+    const expired = unnamed.filter((stored) => now - (unnamedSince.get(version(stored)) ?? now) >= GRACE_MS);
+    await Promise.all(expired.map(({ metadata }) => client.delete(configMaps, metadata, metadata.resourceVersion)));
+  };
+}
