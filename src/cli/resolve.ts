@@ -8,20 +8,21 @@ import { DEFAULT_UPSTREAM_URL, UpdateSite } from '../jenkins/upstream/update-sit
 import { readPluginListFile } from './plugin-list-file.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
-interface Flags {
+export interface ResolveFlags {
   core: string;
   upstreamUrl: string;
   update?: boolean;
-  output: 'txt' | 'yaml' | 'json';
 }
 
-async function run(file: string, { core, upstreamUrl, output, ...flags }: Flags): Promise<void> {
+/** Resolves a list against the update site, with notes and warnings on standard error. */
+export async function resolveFile(file: string, { core, upstreamUrl, ...flags }: ResolveFlags) {
   if (!isCoreVersion(core)) throw new Error(`--core ${core} is not a Jenkins version. Write one such as 2.528.3.`);
   // Commander's own reading of a switch's variable takes "false" for true.
   const update = flags.update ?? /^(true|1|yes)$/i.test(process.env.INSTAR_UPDATE ?? '');
   const list = await readPluginListFile(file);
   if (list.entries.length === 0) throw new Error(`${file} names no plugins. Check that it is the right file.`);
-  const catalog = await new UpdateSite({ url: upstreamUrl, proxy: proxyFromEnvironment() }).catalog(core);
+  const site = new UpdateSite({ url: upstreamUrl, proxy: proxyFromEnvironment() });
+  const catalog = await site.catalog(core);
   const result = await resolve({ core, entries: list.entries, update }, catalog);
   if (!result.ok)
     throw new Error(`${file} does not resolve on Jenkins ${core}:\n${describeConflicts(result.conflicts)}`);
@@ -33,22 +34,31 @@ async function run(file: string, { core, upstreamUrl, output, ...flags }: Flags)
   for (const { id, plugin = 'Jenkins', version, message, url } of advisories) {
     console.error(`warning: ${plugin} ${version} has ${id}: ${message} ${url}`);
   }
+  return { list, site, catalog, plugins, fallbacks, advisories };
+}
+
+async function run(file: string, flags: ResolveFlags & { output: 'txt' | 'yaml' | 'json' }): Promise<void> {
+  const { core, output } = flags;
+  const { list, plugins, fallbacks, advisories } = await resolveFile(file, flags);
   if (output === 'json') console.log(JSON.stringify({ core, plugins, fallbacks, advisories }, null, 2));
   else if (output === 'txt') process.stdout.write(writePluginsTxt(plugins));
   else
     process.stdout.write((await import('../jenkins/plugins/list-yaml.ts')).writePluginsYaml(withPins(list, plugins)));
 }
 
-export function register(program: Command): void {
-  program
-    .command('resolve')
-    .description('Print the exact plugins that a list needs on a Jenkins core. Needs no cluster.')
+export function withResolveOptions(command: Command): Command {
+  return command
     .argument('<file>', 'a plugins.txt or plugins.yaml, or - for standard input')
     .addOption(new Option('--core <version>', 'the Jenkins version').env('INSTAR_CORE').makeOptionMandatory())
     .addOption(
       new Option('--upstream-url <url>', 'the update site').env('INSTAR_UPSTREAM_URL').default(DEFAULT_UPSTREAM_URL),
     )
-    .option('--update', 'move listed versions to the newest that fit, except held ones (env: INSTAR_UPDATE)')
+    .option('--update', 'move listed versions to the newest that fit, except held ones (env: INSTAR_UPDATE)');
+}
+
+export function register(program: Command): void {
+  withResolveOptions(program.command('resolve'))
+    .description('Print the exact plugins that a list needs on a Jenkins core. Needs no cluster.')
     .addOption(
       new Option('-o, --output <format>', 'how to print')
         .choices(['txt', 'yaml', 'json'])

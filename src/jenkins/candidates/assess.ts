@@ -60,7 +60,7 @@ export async function assess(
   if (!current) return undefined;
 
   const { list } = inputs;
-  const basis = digestOf([locked, core, list.entries.flatMap(({ id, hold }) => (hold ? id : [])).sort()]);
+  const basis = digestOf([profileRef, locked, core, list.entries.flatMap(({ id, hold }) => (hold ? id : [])).sort()]);
   const closure = await resolveClosure(candidate, current, list, basis, sources).catch(reportable);
   if (closure instanceof Error) {
     return {
