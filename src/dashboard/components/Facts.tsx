@@ -1,0 +1,16 @@
+import type { ReactNode } from 'react';
+
+/** Labelled values. Those that are undefined are left out. */
+export function Facts({ of }: { of: Record<string, ReactNode> }) {
+  const known = Object.entries(of).filter(([, value]) => value !== undefined);
+  return (
+    <dl className="facts">
+      {known.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,43 @@
+import { Card } from '../../components/Card.tsx';
+import { Chip } from '../../components/Chip.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { FilteredTable } from '../../components/FilteredTable.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { Page } from '../../components/Page.tsx';
+import { Time } from '../../components/Time.tsx';
+import { useQuery } from '../../state/query.ts';
+import { keyOf } from '../../words.ts';
+
+export function ActivityPage() {
+  return (
+    <Page title="Activity" summary="What Instar has seen and done lately, newest first.">
+      <Card>
+        <Loaded query={useQuery('listActivity', {})}>
+          {({ items }) => (
+            <FilteredTable
+              noun="events"
+              rows={items}
+              keyOf={({ id }) => id}
+              searched={({ type, message, object }) => [type, message, keyOf(object)]}
+              groups={{
+                Warnings: ({ warning }) => warning,
+                Versions: ({ object }) => object.kind.includes('Profile'),
+                Controllers: ({ object }) => object.kind === 'Controller',
+                Operations: ({ object }) => object.kind === 'BroodOperation',
+                BIOS: ({ object }) => object.kind.startsWith('BIOS'),
+              }}
+              empty={<Empty title="Nothing has happened yet" />}
+              columns={{
+                When: ({ time }) => <Time at={time} />,
+                Event: ({ type, warning }) => <Chip tone={warning ? 'warn' : 'idle'}>{type}</Chip>,
+                About: ({ object }) => <ObjectLink kind={object.kind} to={object} />,
+                Message: ({ message }) => <p>{message}</p>,
+              }}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

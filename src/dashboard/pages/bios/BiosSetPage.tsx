@@ -1,0 +1,66 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Conditions, conditionIn } from '../../components/Conditions.tsx';
+import { Facts } from '../../components/Facts.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Meter } from '../../components/Meter.tsx';
+import { Notice } from '../../components/Notice.tsx';
+import { Page } from '../../components/Page.tsx';
+import { useParam } from '../../state/address.ts';
+import { useQuery } from '../../state/query.ts';
+import { count, spaced } from '../../words.ts';
+import { paceOf } from '../pace.ts';
+import { inOrder } from './bios.ts';
+import { Racks } from './Racks.tsx';
+import { ServerActions } from './ServerActions.tsx';
+import { ServerPanel } from './ServerPanel.tsx';
+import { Suspension } from './Suspension.tsx';
+
+export function BiosSetPage({ name }: { name: string }) {
+  const [rackLabel] = useParam('rackLabel');
+  const query = useQuery('getBiosSet', { name, rackLabel: rackLabel || undefined });
+  const { data } = query;
+  const alarms = ['Stalled', 'Conflict'].flatMap((type) => conditionIn(data?.conditions, type) ?? []);
+  return (
+    <Page
+      title={name}
+      parent={{ title: 'BIOS', path: '/bios' }}
+      badges={data?.suspended && <State is="Suspended" />}
+      summary={data && `${count(data.selected, 'server')} to ${data.version}`}
+      actions={
+        data && (
+          <>
+            <ServerActions set={data} servers={data.servers} />
+            <Suspension set={data} />
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>
+        {(set) => (
+          <>
+            {alarms
+              .filter(({ status }) => status === 'True')
+              .map(({ type, reason, message }) => (
+                <Notice key={type} tone="bad" title={spaced(reason)}>
+                  {message}
+                </Notice>
+              ))}
+            <Card>
+              <div className="padded stack">
+                <p>{conditionIn(set.conditions, 'Ready')?.message}</p>
+                <Meter counts={inOrder(set.counts)} legend />
+              </div>
+              {set.execution && <Facts of={paceOf(set.execution)} />}
+            </Card>
+            <div className="columns panel-last">
+              <Racks set={set} />
+              <ServerPanel set={set} />
+            </div>
+            <Conditions of={set.conditions} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

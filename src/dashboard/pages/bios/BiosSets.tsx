@@ -1,0 +1,36 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Meter } from '../../components/Meter.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { useQuery } from '../../state/query.ts';
+import { count } from '../../words.ts';
+import { inOrder } from './bios.ts';
+
+export function BiosSets({ title }: { title?: string }) {
+  return (
+    <Card title={title}>
+      <Loaded query={useQuery('listBiosSets', {})}>
+        {({ items }) => (
+          <>
+            {items.length === 0 && <Empty title="No BIOS rollouts">Apply a BIOSVersionSet to start one.</Empty>}
+            {items.map((set) => (
+              <div key={set.name} className="padded stack tight">
+                <div className="row apart">
+                  <p>
+                    <ObjectLink kind="BIOSVersionSet" to={set} /> {set.suspended && <State is="Suspended" />}
+                  </p>
+                  <p className="muted">
+                    {count(set.selected, 'server')} to {set.version}
+                  </p>
+                </div>
+                <Meter counts={inOrder(set.counts)} legend />
+              </div>
+            ))}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

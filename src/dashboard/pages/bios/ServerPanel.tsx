@@ -1,0 +1,38 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { useParam } from '../../state/address.ts';
+import type { BiosSet } from './bios.ts';
+import { ServerActions } from './ServerActions.tsx';
+
+export function ServerPanel({ set }: { set: BiosSet }) {
+  const [chosen] = useParam('server');
+  const server = set.servers.find(({ name }) => name === chosen);
+  return (
+    <div className="pinned" aria-live="polite">
+      {server ? (
+        <Card title={server.name} aside={server.rack}>
+          <div className="padded stack">
+            <div className="row apart">
+              <State is={server.state} />
+              {server.percent !== undefined && `${server.percent}%`}
+            </div>
+            {server.percent !== undefined && (
+              <progress className="busy" value={server.percent} max={100} aria-label="The BMC's task" />
+            )}
+            <p>{server.message ?? (server.state === 'Completed' && `It runs ${set.version}.`)}</p>
+            <div className="row">
+              <ServerActions set={set} servers={[server]} />
+            </div>
+          </div>
+        </Card>
+      ) : (
+        <Card>
+          <Empty icon="bios" title="Choose a server">
+            The arrow keys move between servers and racks.
+          </Empty>
+        </Card>
+      )}
+    </div>
+  );
+}

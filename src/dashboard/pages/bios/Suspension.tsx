@@ -1,0 +1,22 @@
+import { Action } from '../../components/Action.tsx';
+import { call } from '../../state/api.ts';
+import { useMe } from '../../state/me.ts';
+import { spaced } from '../../words.ts';
+import type { BiosSet } from './bios.ts';
+
+export function Suspension({ set: { name, suspended } }: { set: BiosSet }) {
+  const action = suspended ? 'resume' : 'suspend';
+  async function run(): Promise<string> {
+    const { warnings } = await call('steerBiosSet', { name, action });
+    return [`${name} is ${suspended ? 'resumed' : 'suspended'}.`, ...warnings].join(' ');
+  }
+  return (
+    <Action label={spaced(action)} allowed={useMe().can.suspendBios} title={`${spaced(action)} ${name}?`} run={run}>
+      <p>
+        {suspended
+          ? 'Servers are flashed and rebooted again, within the budget of the set.'
+          : 'No further server starts. A flash that has begun is never interrupted.'}
+      </p>
+    </Action>
+  );
+}

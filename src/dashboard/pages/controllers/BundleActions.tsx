@@ -1,0 +1,39 @@
+import type { Offer } from '../../../jenkins/kinds/bundle.ts';
+import { Action } from '../../components/Action.tsx';
+import { call } from '../../state/api.ts';
+import { spaced } from '../../words.ts';
+import type { Controller } from './controller.ts';
+
+const consequences = [
+  ['reload', 'Reload', 'Jenkins loads the new configuration now, and its builds go on.'],
+  ['restart', 'Restart for', 'Jenkins is drained and restarted with it in the next automatic operation.'],
+  ['skip', 'Skip', 'Jenkins keeps the version that it has.'],
+] as const;
+
+interface Props {
+  controller: Controller;
+  of: { namespace: string; name: string };
+  offer: Offer;
+}
+
+export function BundleActions({ controller: { can, bundleActions }, of, offer }: Props) {
+  return (
+    <div className="padded row">
+      {consequences.map(([action, verb, consequence]) => (
+        <Action
+          key={action}
+          label={spaced(action)}
+          look={action === bundleActions[0] && action !== 'skip' ? 'primary' : undefined}
+          allowed={can.requestBundle}
+          barred={!bundleActions.includes(action) && 'This version does not allow it now.'}
+          title={`${verb} version ${offer.version}?`}
+          run={async () =>
+            (await call('requestBundle', { ...of, action, version: offer.checksum, source: 'MANUAL' })).message
+          }
+        >
+          <p>{consequence}</p>
+        </Action>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { conditionIn } from '../../components/Conditions.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { Facts } from '../../components/Facts.tsx';
+import { Notice } from '../../components/Notice.tsx';
+import { Table } from '../../components/Table.tsx';
+import { Time } from '../../components/Time.tsx';
+import { short } from '../../words.ts';
+import { BundleActions } from './BundleActions.tsx';
+import type { Controller } from './controller.ts';
+
+const labelled = ({ version, checksum }: { version: string; checksum: string }) => (
+  <>
+    <b>{version}</b> <code className="muted">{short(checksum)}</code>
+  </>
+);
+
+export function BundleCard({ controller, of }: { controller: Controller; of: { namespace: string; name: string } }) {
+  const { spec, status } = controller;
+  const [applied, offer] = [status?.applied?.bundle, status?.bundle?.available];
+  const valid = conditionIn(status?.conditions, 'BundleValid');
+  if (!spec.bundleRef) {
+    return (
+      <Card title="Configuration bundle">
+        <Empty title="No bundle">Name a ConfigMap in spec.bundleRef to configure this controller from it.</Empty>
+      </Card>
+    );
+  }
+  return (
+    <Card title="Configuration bundle" aside={offer && <State is={offer.state} />}>
+      <Facts
+        of={{
+          Applied: applied ? labelled(applied) : 'Nothing yet',
+          Available: offer ? labelled(offer) : 'Nothing newer',
+          ConfigMap: spec.bundleRef.name,
+          Takes: offer && (offer.needsRestart ? 'A restart' : 'A reload or a restart'),
+          Since: offer && <Time at={offer.since} />,
+        }}
+      />
+      {valid?.status === 'False' && valid.reason !== 'Rejected' && <Notice tone="bad">{valid.message}</Notice>}
+      <Table
+        rows={offer?.findings ?? []}
+        keyOf={(_, index) => index}
+        columns={{
+          Validation: ({ level }) => <State is={level} />,
+          Finding: ({ file, line, message }) => (
+            <p>
+              <code className="muted">{line ? `${file}:${line}` : file}</code> {message}
+            </p>
+          ),
+        }}
+      />
+      {offer && <BundleActions controller={controller} of={of} offer={offer} />}
+    </Card>
+  );
+}

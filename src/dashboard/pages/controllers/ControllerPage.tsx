@@ -1,0 +1,77 @@
+import { Advisories } from '../../components/Advisories.tsx';
+import { Card } from '../../components/Card.tsx';
+import { Chip, State } from '../../components/Chip.tsx';
+import { Conditions, conditionIn } from '../../components/Conditions.tsx';
+import { Facts } from '../../components/Facts.tsx';
+import { Link } from '../../components/Link.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Page } from '../../components/Page.tsx';
+import { withParams } from '../../state/address.ts';
+import { useQuery } from '../../state/query.ts';
+import { keyOf, short } from '../../words.ts';
+import { BundleCard } from './BundleCard.tsx';
+import { LastRelease } from './LastRelease.tsx';
+import { Reports } from './Reports.tsx';
+import { Standing } from './Standing.tsx';
+import { Timing } from './Timing.tsx';
+
+export function ControllerPage(ref: { namespace: string; name: string }) {
+  const query = useQuery('getController', ref);
+  const { spec, status, hold, advisories = [] } = query.data ?? {};
+  const { applied, bundle, release } = status ?? {};
+  return (
+    <Page
+      title={ref.name}
+      parent={{ title: 'Controllers', path: '/controllers' }}
+      summary={`In ${ref.namespace}`}
+      badges={
+        <>
+          {spec && <State is={status?.phase} />}
+          {hold?.is === 'pending' && <Chip tone="warn">Upgrade pending release</Chip>}
+          {!hold && conditionIn(status?.conditions, 'Progressing') && <Chip tone="busy">Rolling</Chip>}
+        </>
+      }
+      actions={
+        <Link className="button" to={withParams('/activity', { q: keyOf(ref) })}>
+          Activity
+        </Link>
+      }
+    >
+      <Loaded query={query}>
+        {(controller) => (
+          <>
+            <Standing controller={controller} />
+            <Card>
+              <Facts
+                of={{
+                  Jenkins: status?.jenkinsVersion ?? 'Not reported',
+                  'Asks for': controller.spec.version || 'The baseline',
+                  Profile: applied && (applied.profile ?? 'The baseline'),
+                  Revision: applied && <code>{short(applied.revision)}</code>,
+                  'Own image': applied?.imageOverride,
+                  Wave: controller.spec.rolloutWave ?? 0,
+                }}
+              />
+            </Card>
+            <div className="columns">
+              <div className="stack">
+                <BundleCard controller={controller} of={ref} />
+                {advisories.length > 0 && (
+                  <Card title="Open advisories">
+                    <Advisories rows={advisories} empty={null} />
+                  </Card>
+                )}
+              </div>
+              <div className="stack">
+                {release && <LastRelease release={release} />}
+                {bundle?.timing && <Timing timing={bundle.timing} />}
+              </div>
+            </div>
+            {bundle?.reports && <Reports reports={bundle.reports} />}
+            <Conditions of={status?.conditions} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,61 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Conditions, conditionIn } from '../../components/Conditions.tsx';
+import { Facts } from '../../components/Facts.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Notice } from '../../components/Notice.tsx';
+import { Page } from '../../components/Page.tsx';
+import { Time } from '../../components/Time.tsx';
+import { toneOf } from '../../components/tones.ts';
+import { useQuery } from '../../state/query.ts';
+import { person, spaced } from '../../words.ts';
+import { paceOf } from '../pace.ts';
+import { purposeOf } from './operation.ts';
+import { Steering } from './Steering.tsx';
+import { Targets } from './Targets.tsx';
+import { Waves } from './Waves.tsx';
+
+export function OperationPage(ref: { namespace: string; name: string }) {
+  const query = useQuery('getOperation', ref);
+  const { data } = query;
+  const { phase = 'Pending', conditions, startedAt, finishedAt, startedBy, targets = [] } = data?.status ?? {};
+  const ready = conditionIn(conditions, 'Ready');
+  return (
+    <Page
+      title={ref.name}
+      parent={{ title: 'Brood operations', path: '/operations' }}
+      badges={data && <State is={phase} />}
+      summary={data && `${purposeOf(data)}, started by ${person(startedBy ?? data.spec.requestedBy)}`}
+      actions={data && !finishedAt && <Steering operation={data} of={ref} />}
+    >
+      <Loaded query={query}>
+        {(operation) => (
+          <>
+            {ready && (
+              <Notice tone={toneOf(phase)} title={spaced(ready.reason)}>
+                {ready.message}
+              </Notice>
+            )}
+            <Card>
+              <Facts
+                of={{
+                  Namespace: ref.namespace,
+                  Started: startedAt && <Time at={startedAt} />,
+                  Finished: finishedAt && <Time at={finishedAt} />,
+                  ...paceOf(operation.spec.execution),
+                }}
+              />
+            </Card>
+            {targets.length > 0 && (
+              <>
+                <Waves operation={operation} />
+                <Targets operation={operation} />
+              </>
+            )}
+            <Conditions of={conditions} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

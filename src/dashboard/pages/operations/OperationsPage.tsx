@@ -1,0 +1,53 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { byState, FilteredTable } from '../../components/FilteredTable.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Meter } from '../../components/Meter.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { Page } from '../../components/Page.tsx';
+import { Time } from '../../components/Time.tsx';
+import { useQuery } from '../../state/query.ts';
+import { keyOf, number, person } from '../../words.ts';
+import { NewOperationLink } from './NewOperationLink.tsx';
+import { countsOf, type Operation, purposeOf } from './operation.ts';
+
+const PHASES = ['Pending', 'Running', 'Suspended', 'Succeeded', 'Failed', 'Canceled'];
+
+export function OperationsPage() {
+  return (
+    <Page
+      title="Brood operations"
+      summary="Every restart of a running controller is part of one."
+      actions={<NewOperationLink />}
+    >
+      <Card>
+        <Loaded query={useQuery('listOperations', {})}>
+          {({ items }) => (
+            <FilteredTable
+              noun="operations"
+              rows={items}
+              keyOf={({ metadata }) => metadata.uid}
+              searched={(row) => [keyOf(row.metadata), purposeOf(row), row.status?.startedBy]}
+              groups={byState(PHASES, ({ status }: Operation) => status?.phase ?? 'Pending')}
+              empty={<Empty title="No operations">One appears when a change rolls out, or when you start one.</Empty>}
+              columns={{
+                Operation: (row) => (
+                  <>
+                    <ObjectLink kind="BroodOperation" to={row.metadata} />
+                    <p className="muted">{purposeOf(row)}</p>
+                  </>
+                ),
+                Phase: ({ status }) => <State is={status?.phase} />,
+                Targets: ({ status }) => number(status?.summary?.total ?? 0),
+                Progress: (row) => <Meter counts={countsOf(row)} />,
+                'Started by': ({ status }) => <p>{person(status?.startedBy)}</p>,
+                Created: ({ metadata }) => <Time at={metadata.creationTimestamp} />,
+              }}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

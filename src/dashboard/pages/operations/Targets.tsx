@@ -1,0 +1,32 @@
+import type { TargetReport } from '../../../jenkins/kinds/brood-operation.ts';
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { byState, FilteredTable } from '../../components/FilteredTable.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { keyOf } from '../../words.ts';
+import { type Operation, TARGET_STATES } from './operation.ts';
+import { Why } from './Why.tsx';
+
+/** What needs a look comes first. */
+const rank = ({ state }: TargetReport): number => ['Dispatched', 'Failed'].indexOf(state);
+
+export function Targets({ operation: { status } }: { operation: Operation }) {
+  return (
+    <Card title="Targets">
+      <FilteredTable
+        noun="targets"
+        rows={status?.targets?.toSorted((a, b) => rank(b) - rank(a) || a.wave - b.wave) ?? []}
+        keyOf={keyOf}
+        searched={(target) => [keyOf(target), target.reason, target.message]}
+        groups={byState(TARGET_STATES, ({ state }: TargetReport) => state)}
+        columns={{
+          Controller: (target) => <ObjectLink kind="Controller" to={target} />,
+          Wave: ({ wave }) => wave,
+          State: ({ state }) => <State is={state} />,
+          Jenkins: ({ revisionIndex = -1 }) => status?.revisions?.[revisionIndex]?.core,
+          Why: (target) => <Why of={target} />,
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,56 @@
+import { Advisories } from '../../components/Advisories.tsx';
+import { Card } from '../../components/Card.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Page } from '../../components/Page.tsx';
+import { useMe } from '../../state/me.ts';
+import { useQuery } from '../../state/query.ts';
+import { count, number } from '../../words.ts';
+import { BiosSets } from '../bios/BiosSets.tsx';
+import { Figures } from './Figures.tsx';
+import { Running } from './Running.tsx';
+import { UnderWay } from './UnderWay.tsx';
+import { Waiting } from './Waiting.tsx';
+
+export function OverviewPage() {
+  const { halves, can } = useMe();
+  return (
+    <Page title="Overview" summary="What runs where, what is exposed, and what waits for a person.">
+      <Loaded query={useQuery('overview', {})}>
+        {(overview) => (
+          <>
+            {halves.jenkins && <Figures overview={overview} />}
+            <div className="columns">
+              <div className="stack">
+                <Waiting groups={overview.waiting} />
+                {halves.jenkins && (
+                  <Card
+                    title="Open advisories"
+                    aside={overview.unassessed > 0 && `${count(overview.unassessed, 'controller')} not assessed`}
+                  >
+                    <Advisories
+                      rows={overview.advisories}
+                      empty={<Empty icon="good" title="None is known" />}
+                      more={{
+                        Exposed: ({ controllers, profiles }) => (
+                          <p>
+                            <b>{number(controllers)}</b> <span className="muted">on {profiles.join(', ')}</span>
+                          </p>
+                        ),
+                      }}
+                    />
+                  </Card>
+                )}
+              </div>
+              <div className="stack">
+                {halves.jenkins && <UnderWay />}
+                {halves.jenkins && <Running overview={overview} />}
+                {halves.bios && can.readBios && <BiosSets title="BIOS" />}
+              </div>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,16 @@
+import type { Execution } from '../../rollout/execution.ts';
+
+/** The settings that a rollout was given, in words. Those left to their defaults are undefined. */
+export function paceOf(execution: Execution = {}): Record<string, string | number | undefined> {
+  const { maxParallel, canary, soakSeconds, failurePolicy, maxFailures, spread, windows, freezes } = execution;
+  return {
+    'At once': maxParallel,
+    Canaries: canary,
+    Soak: soakSeconds === undefined ? undefined : `${soakSeconds} s`,
+    'On failure': failurePolicy,
+    'Failures tolerated': maxFailures,
+    Spread: spread && `${spread.maxPerDomain} per ${spread.topologyKey}`,
+    Windows: windows?.map(({ cron, duration, timeZone = 'UTC' }) => `${cron} ${timeZone} for ${duration}`).join('; '),
+    Freezes: freezes?.map(({ from, until }) => `${from} to ${until}`).join('; '),
+  };
+}

@@ -1,0 +1,76 @@
+import { Advisories } from '../../components/Advisories.tsx';
+import { Card } from '../../components/Card.tsx';
+import { Chip, State } from '../../components/Chip.tsx';
+import { Conditions, conditionIn } from '../../components/Conditions.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { Facts } from '../../components/Facts.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Move } from '../../components/Move.tsx';
+import { Warnings } from '../../components/Notice.tsx';
+import { Page } from '../../components/Page.tsx';
+import { Time } from '../../components/Time.tsx';
+import { useQuery } from '../../state/query.ts';
+import { number, person, short } from '../../words.ts';
+import { isHistory } from './candidate.ts';
+import { Gates } from './Gates.tsx';
+import { PluginChanges } from './PluginChanges.tsx';
+import { PreflightCard } from './PreflightCard.tsx';
+import { Promote } from './Promote.tsx';
+
+export function CandidatePage({ name }: { name: string }) {
+  const query = useQuery('getCandidate', { name });
+  const policy = useQuery('getPolicy', {}).data?.upgradePolicy;
+  const { data } = query;
+  const { phase, conditions, revision, changes, preflight, promotedAt, promotedBy } = data?.status ?? {};
+  return (
+    <Page
+      title={name}
+      parent={{ title: 'Versions', path: '/versions' }}
+      badges={data && <State is={phase} />}
+      summary={conditionIn(conditions, 'Ready')?.message}
+      actions={data && !isHistory(data) && <Promote candidate={data} policy={policy} />}
+    >
+      <Loaded query={query}>
+        {(candidate) => (
+          <>
+            <Warnings of={isHistory(candidate) ? [] : candidate.warnings} />
+            <Card>
+              <Facts
+                of={{
+                  Jenkins: <Move from={candidate.spec.observedVersion} to={candidate.spec.resolveVersion} />,
+                  Profile: candidate.spec.profileRef,
+                  Controllers: number(candidate.controllers.total),
+                  Revision: revision && <code>{short(revision)}</code>,
+                  Discovered: <Time at={candidate.metadata.creationTimestamp} />,
+                  Promoted: promotedAt && <Time at={promotedAt} />,
+                  'Promoted by': promotedBy && person(promotedBy),
+                }}
+              />
+              <div className="padded">
+                <Gates candidate={candidate} />
+              </div>
+            </Card>
+            {preflight && <PreflightCard preflight={preflight} />}
+            {changes && (
+              <Card title="Advisories">
+                <Advisories
+                  rows={[
+                    ...changes.advisoriesRemaining.map((advisory) => ({ ...advisory, fixed: false })),
+                    ...changes.advisoriesFixed.map((advisory) => ({ ...advisory, fixed: true })),
+                  ]}
+                  empty={<Empty icon="good" title="None is known, before or after" />}
+                  more={{
+                    'After promotion': ({ fixed }) =>
+                      fixed ? <Chip tone="good">Fixed</Chip> : <Chip tone="bad">Still open</Chip>,
+                  }}
+                />
+              </Card>
+            )}
+            {changes && <PluginChanges changes={changes} />}
+            <Conditions of={conditions} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

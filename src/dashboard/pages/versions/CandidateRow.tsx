@@ -1,0 +1,42 @@
+import { State } from '../../components/Chip.tsx';
+import { conditionIn } from '../../components/Conditions.tsx';
+import { Move } from '../../components/Move.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { count, keyOf } from '../../words.ts';
+import type { Candidate, Policy } from './candidate.ts';
+import { Gates } from './Gates.tsx';
+import { Promote } from './Promote.tsx';
+import { Risks } from './Risks.tsx';
+
+const FINDINGS = 3;
+
+export function CandidateRow({ candidate, policy }: { candidate: Candidate; policy?: Policy }) {
+  const { metadata, spec, status, controllers } = candidate;
+  return (
+    <article className="padded stack" aria-label={metadata.name}>
+      <div className="row apart">
+        <div>
+          <h3 className="row">
+            <ObjectLink kind="ProfileCandidate" to={metadata} /> <State is={status?.phase} />
+          </h3>
+          <p>
+            <Move from={spec.observedVersion} to={spec.resolveVersion} />{' '}
+            <span className="muted">
+              for {count(controllers.total, 'controller')} on {spec.profileRef}
+            </span>
+          </p>
+        </div>
+        <Promote candidate={candidate} policy={policy} />
+      </div>
+      <Gates candidate={candidate} />
+      {status?.phase !== 'Ready' && <p>{conditionIn(status?.conditions, 'Ready')?.message}</p>}
+      <Risks candidate={candidate} />
+      {status?.preflight?.findings.slice(0, FINDINGS).map((finding) => (
+        <p key={keyOf(finding)}>
+          <ObjectLink kind="Controller" to={finding} />{' '}
+          <span className="muted">{finding.unreadable ?? finding.conflicts[0]?.message}</span>
+        </p>
+      ))}
+    </article>
+  );
+}

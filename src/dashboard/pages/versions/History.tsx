@@ -1,0 +1,32 @@
+import { Card } from '../../components/Card.tsx';
+import { State } from '../../components/Chip.tsx';
+import { Move } from '../../components/Move.tsx';
+import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { Table } from '../../components/Table.tsx';
+import { Time } from '../../components/Time.tsx';
+import { person } from '../../words.ts';
+import type { Candidate } from './candidate.ts';
+
+export function History({ candidates }: { candidates: Candidate[] }) {
+  if (candidates.length === 0) return null;
+  return (
+    <Card>
+      <details>
+        <summary>
+          History <span className="muted">{candidates.length}</span>
+        </summary>
+        <Table
+          rows={candidates}
+          keyOf={({ metadata }) => metadata.uid}
+          columns={{
+            Candidate: ({ metadata }) => <ObjectLink kind="ProfileCandidate" to={metadata} />,
+            Jenkins: ({ spec }) => <Move from={spec.observedVersion} to={spec.resolveVersion} />,
+            Phase: ({ status }) => <State is={status?.phase} />,
+            Promoted: ({ status }) => status?.promotedAt && <Time at={status.promotedAt} />,
+            By: ({ status }) => status?.promotedBy && <p>{person(status.promotedBy)}</p>,
+          }}
+        />
+      </details>
+    </Card>
+  );
+}

@@ -1,0 +1,66 @@
+import { Card } from '../../components/Card.tsx';
+import { Chip } from '../../components/Chip.tsx';
+import { conditionIn } from '../../components/Conditions.tsx';
+import { Empty } from '../../components/Empty.tsx';
+import { Link } from '../../components/Link.tsx';
+import { Loaded } from '../../components/Loaded.tsx';
+import { Table } from '../../components/Table.tsx';
+import { withParams } from '../../state/address.ts';
+import { useQuery } from '../../state/query.ts';
+import { count, number } from '../../words.ts';
+
+export function Profiles() {
+  const query = useQuery('listProfiles', {});
+  return (
+    <Card title="Profiles" aside={query.data && `The baseline is ${query.data.baseline}`}>
+      <Loaded query={query}>
+        {({ items }) => (
+          <Table
+            rows={items}
+            keyOf={({ metadata }) => metadata.uid}
+            empty={<Empty title="No profiles">Apply a JenkinsVersionProfile to offer a line and track it.</Empty>}
+            columns={{
+              Profile: ({ metadata, spec, status }) => (
+                <>
+                  <p>
+                    <b>{metadata.name}</b> {spec.recommended && <Chip tone="accent">Recommended</Chip>}
+                  </p>
+                  {['Ready', 'UpstreamChecked']
+                    .flatMap((type) => conditionIn(status?.conditions, type) ?? [])
+                    .filter((condition) => condition.status === 'False')
+                    .map(({ type, message }) => (
+                      <p key={type} className={`toned ${type === 'Ready' ? 'bad' : 'idle'}`}>
+                        {message}
+                      </p>
+                    ))}
+                </>
+              ),
+              Version: ({ spec }) => (
+                <p>
+                  {spec.version} {spec.channel === 'lts' ? 'LTS' : spec.channel}
+                  {spec.eol && <span className="muted">, until {spec.eol}</span>}
+                </p>
+              ),
+              Jenkins: ({ status }) => status?.core,
+              Plugins: ({ status }) => status?.plugins,
+              Controllers: ({ metadata, controllers: { total, behind } }) => (
+                <span className="row">
+                  <Link to={withParams('/controllers', { q: metadata.name })}>{number(total)}</Link>
+                  {behind > 0 && <Chip tone="warn">{number(behind)} behind</Chip>}
+                </span>
+              ),
+              Advisories: ({ status: { advisories } = {} }) =>
+                advisories?.length ? (
+                  <Chip tone="bad" title={advisories.map(({ id }) => id).join(', ')}>
+                    {count(advisories.length, 'advisory', 'advisories')}
+                  </Chip>
+                ) : (
+                  <span className="muted">{advisories ? 'None' : 'Not assessed'}</span>
+                ),
+            }}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,49 @@
+import { useEffect, useRef } from 'react';
+import { Notice } from '../components/Notice.tsx';
+import { address } from '../state/address.ts';
+import { connection, followChanges } from '../state/live.ts';
+import { question } from '../state/prompts.ts';
+import { Boundary } from './Boundary.tsx';
+import { Confirmation } from './Confirmation.tsx';
+import { Routes } from './Routes.tsx';
+import { Sidebar } from './Sidebar.tsx';
+import { Toast } from './Toast.tsx';
+
+export function Shell() {
+  const { pathname } = address.useValue();
+  const asked = question.useValue();
+  const lost = connection.useValue() === 'lost';
+  const main = useRef<HTMLElement>(null);
+  const shown = useRef(pathname);
+
+  useEffect(followChanges, []);
+  useEffect(() => {
+    // As after a page load, the keyboard and screen readers start again from the top of the new page.
+    if (shown.current !== pathname) main.current?.focus({ preventScroll: true });
+    shown.current = pathname;
+    return () => question.set(undefined);
+  }, [pathname]);
+
+  return (
+    <div className="shell">
+      <a className="skip button" href="#main">
+        Skip to the page
+      </a>
+      <Sidebar />
+      <main id="main" ref={main} tabIndex={-1}>
+        {lost && (
+          <div className="pinned" role="alert">
+            <Notice tone="warn" title="Disconnected">
+              What you see may be out of date. The page catches up as soon as Instar answers again.
+            </Notice>
+          </div>
+        )}
+        <Boundary key={pathname}>
+          <Routes path={pathname} />
+        </Boundary>
+      </main>
+      {asked && <Confirmation {...asked} />}
+      <Toast />
+    </div>
+  );
+}

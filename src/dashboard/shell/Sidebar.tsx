@@ -1,0 +1,61 @@
+import { Icon, type IconName } from '../components/Icon.tsx';
+import { Link } from '../components/Link.tsx';
+import { address } from '../state/address.ts';
+import { token } from '../state/api.ts';
+import { connection } from '../state/live.ts';
+import { useMe } from '../state/me.ts';
+import { person } from '../words.ts';
+import { ThemeButton } from './ThemeButton.tsx';
+
+const sections: { title: string; path: string; icon: IconName; half?: 'jenkins' | 'bios' }[] = [
+  { title: 'Overview', path: '/', icon: 'overview' },
+  { title: 'Versions', path: '/versions', icon: 'versions', half: 'jenkins' },
+  { title: 'Controllers', path: '/controllers', icon: 'controllers', half: 'jenkins' },
+  { title: 'Operations', path: '/operations', icon: 'operations', half: 'jenkins' },
+  { title: 'BIOS', path: '/bios', icon: 'bios', half: 'bios' },
+  { title: 'Activity', path: '/activity', icon: 'activity' },
+];
+
+const connections = {
+  connecting: ['idle', 'Connecting'],
+  live: ['good', 'Live'],
+  lost: ['warn', 'Reconnecting'],
+};
+
+export function Sidebar() {
+  const { username, halves } = useMe();
+  const current = `/${address.useValue().pathname.split('/')[1]}`;
+  const [tone, text] = connections[connection.useValue()];
+  return (
+    <aside className="sidebar">
+      <div className="brand">
+        <img src="/logo.svg" alt="" width="28" height="28" />
+        Instar
+        <span className={`dotted ${tone}`}>{text}</span>
+      </div>
+      <nav aria-label="Sections">
+        {sections
+          .filter(({ half }) => !half || halves[half])
+          .map(({ title, path, icon }) => (
+            <Link key={path} to={path} aria-current={path === current ? 'page' : undefined}>
+              <Icon name={icon} />
+              {title}
+            </Link>
+          ))}
+      </nav>
+      <footer>
+        <p title={username}>
+          <small>Signed in as</small>
+          {person(username)}
+        </p>
+        <ThemeButton />
+        {token.useValue() && (
+          <button type="button" onClick={() => token.set('')}>
+            <Icon name="leave" />
+            Sign out
+          </button>
+        )}
+      </footer>
+    </aside>
+  );
+}

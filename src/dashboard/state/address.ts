@@ -1,0 +1,43 @@
+import { store } from './store.ts';
+
+export const address = store(new URL(location.href));
+
+const sync = (): void => address.set(new URL(location.href));
+addEventListener('popstate', sync);
+
+export function navigate(to: string): void {
+  history.pushState(null, '', to);
+  sync();
+  scrollTo(0, 0);
+}
+
+/** A setting that is kept in the address, so that a link to the page carries it. */
+export function useParam(name: string): [string, (value: string) => void] {
+  function set(value: string): void {
+    const url = new URL(address.get());
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+    address.set(url);
+    history.replaceState(null, '', url);
+  }
+  return [address.useValue().searchParams.get(name) ?? '', set];
+}
+
+interface Named {
+  namespace?: string;
+  name: string;
+}
+
+const pages: Record<string, (object: Named) => string> = {
+  Controller: ({ namespace, name }) => `/controllers/${namespace}/${name}`,
+  BroodOperation: ({ namespace, name }) => `/operations/${namespace}/${name}`,
+  ProfileCandidate: ({ name }) => `/versions/${name}`,
+  JenkinsVersionProfile: () => '/versions',
+  ProvisioningDefaults: () => '/versions',
+  BIOSVersionSet: ({ name }) => `/bios/${name}`,
+};
+
+export const pageOf = (kind: string, object: Named): string | undefined => pages[kind]?.(object);
+
+export const withParams = (path: string, params: Record<string, string>): string =>
+  `${path}?${new URLSearchParams(params)}`;

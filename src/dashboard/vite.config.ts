@@ -1,0 +1,13 @@
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  build: {
+    outDir: '../../dist/dashboard',
+    emptyOutDir: true,
+    // The first versions with light-dark(), on which the themes rest.
+    target: ['chrome123', 'firefox120', 'safari17.5'],
+    license: { fileName: 'licenses.txt' },
+  },
+  // `npx vite src/dashboard` serves the sources, with the API of an `instar api` on its default port.
+  server: { proxy: { '/api/': 'http://127.0.0.1:8080' } },
+});

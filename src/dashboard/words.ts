@@ -1,0 +1,26 @@
+export const number = (value: number): string => value.toLocaleString('en');
+
+export const count = (amount: number, one: string, many = `${one}s`): string =>
+  `${number(amount)} ${amount === 1 ? one : many}`;
+
+/** `AwaitingApproval` as "Awaiting approval". */
+export const spaced = (word: string): string =>
+  word
+    .replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (capital) => ` ${capital.toLowerCase()}`)
+    .replace(/^./, (first) => first.toUpperCase());
+
+export const short = (digest: string): string => digest.slice(0, 12);
+
+export const keyOf = ({ namespace, name }: { namespace?: string; name: string }): string =>
+  namespace ? `${namespace}/${name}` : name;
+
+/** Whether every word of a search is in one of the fields. */
+export function found(search: string, ...fields: (string | undefined)[]): boolean {
+  const text = fields.join(' ').toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+export const person = (username = 'unknown'): string => username.replace(/^system:serviceaccount:/, '');
