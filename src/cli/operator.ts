@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { startJenkins } from '../jenkins/start.ts';
@@ -7,12 +8,14 @@ import { connect } from '../kube/connect.ts';
 import { serveHealth } from '../kube/health.ts';
 import { lead } from '../kube/lead.ts';
 import { Leadership } from '../kube/lease.ts';
+import { startMetal } from '../metal/start.ts';
 import { type Format, formats } from '../notifications/formats.ts';
 import { startNotifications } from '../notifications/start.ts';
+import { type BiosFlags, biosSettings, withBiosFlags } from './bios-flags.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
 
-interface Flags extends ServiceFlags {
+interface Flags extends ServiceFlags, BiosFlags {
   healthHost?: string;
   healthPort: number;
   leaseSeconds: number;
@@ -23,7 +26,7 @@ interface Flags extends ServiceFlags {
 }
 
 export function register(program: Command): void {
-  withServiceFlags(program.command('operator').description('run the operator'))
+  withBiosFlags(withServiceFlags(program.command('operator').description('run the operator')))
     .addOption(flag('--health-host <address>', 'the address of /healthz, /readyz and /metrics; all by default'))
     .addOption(flag('--health-port <port>', 'their port; 0 for any free one').argParser(wholeNumber).default(8081))
     .addOption(flag('--lease-seconds <n>', 'how long a silent leader is waited for').argParser(wholeNumber).default(15))
@@ -36,6 +39,7 @@ export function register(program: Command): void {
 
 async function operate(flags: Flags): Promise<void> {
   const { namespace, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
+  const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();
   const { client } = connect();
@@ -52,6 +56,8 @@ async function operate(flags: Flags): Promise<void> {
   const port = await serveHealth({ host: flags.healthHost, port: flags.healthPort, metrics, ready });
   log.info({ port }, 'listening');
 
+  let logOutOfBmcs = async () => {};
+  let exitCode = 0;
   try {
     await lead(leadership, { client, log, signal, namespace, metrics }, async (runtime) => {
       leader.set(1);
@@ -59,10 +65,12 @@ async function operate(flags: Flags): Promise<void> {
       if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
       const webhook = { secretName: flags.notifySecret, format: flags.notifyFormat, source: flags.notifySource };
       startNotifications(runtime, { ...webhook, proxy: upstream.proxy });
+      if (flags.bios) logOutOfBmcs = await startMetal(runtime, bios);
     });
   } catch (err) {
     log.fatal({ err }, 'stopping');
-    process.exit(1);
+    exitCode = 1;
   }
-  process.exit(0);
+  await Promise.race([logOutOfBmcs(), sleep(1000)]);
+  process.exit(exitCode);
 }

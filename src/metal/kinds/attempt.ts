@@ -27,6 +27,7 @@ export const attemptSchema = z
       .object({
         version: text('The BIOS version.'),
         power: z.enum(['On', 'Off']).describe('The power state, which is restored.'),
+        at: z.string().describe('When.'),
         bootID: text("The Node's boot id."),
       })
       .optional()

@@ -10,6 +10,9 @@ export type Trouble =
   | 'RequestRefused'
   /** The BMC lacks something that an update needs. */
   | 'Unsupported'
+  | 'UnexpectedHardware'
+  /** An object that the way to the BMC or the image needs is missing, perhaps only so far. */
+  | 'NotConfigured'
   | 'ImageUnavailable'
   | 'ChecksumMismatch';
 
@@ -24,7 +27,7 @@ export class RedfishError extends Error {
   }
 
   get passing(): boolean {
-    return this.reason === 'BMCUnreachable' || this.reason === 'BMCBusy' || this.reason === 'ReplyLost';
+    return ['BMCUnreachable', 'BMCBusy', 'ReplyLost', 'NotConfigured'].includes(this.reason);
   }
 }
 

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import type { Delivery } from './delivery.ts';
-import { RedfishError } from './errors.ts';
 import { httpUrl, type Image, type Measure, measureImage, streamImage } from './image.ts';
 import type { Machine } from './machine.ts';
 import { describe, errorMessages, Task } from './resources.ts';
@@ -58,12 +57,6 @@ function pull(session: Session, { target }: Delivery, parameters: object, { imag
 async function push(session: Session, delivery: Delivery, parameters: object, flash: Flash): Promise<Reply> {
   const { image } = flash;
   const measure = flash.measure ?? (await measureImage(image));
-  if (delivery.maxBytes && measure.bytes > delivery.maxBytes) {
-    throw new RedfishError(
-      'Unsupported',
-      `The image has ${measure.bytes} bytes, and ${session.origin} takes at most ${delivery.maxBytes}.`,
-    );
-  }
   const boundary = randomUUID();
   const part = (disposition: string, type: string) =>
     `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\nContent-Type: ${type}\r\n\r\n`;

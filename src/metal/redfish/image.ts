@@ -77,6 +77,11 @@ export async function measureImage(image: Image, sha256?: string): Promise<Measu
   return { bytes, sha256: found };
 }
 
+export function checkSize({ bytes }: Measure, maxBytes = bytes): void {
+  if (bytes <= maxBytes) return;
+  throw new RedfishError('Unsupported', `The image has ${bytes} bytes, and the BMC takes at most ${maxBytes}.`);
+}
+
 /** Reads the image again. If it is no longer the one measured, this throws before the last chunk. */
 export async function* streamImage(image: Image, measure: Measure): AsyncGenerator<Buffer> {
   const hash = createHash('sha256');

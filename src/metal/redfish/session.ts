@@ -39,8 +39,8 @@ export class Session {
   }
 
   /** Once refused, a password is never tried again: a few failed logins lock the account. */
-  get rejected(): boolean {
-    return this.#rejection !== undefined;
+  get rejection(): RedfishError | undefined {
+    return this.#rejection;
   }
 
   conceal(secret: string): void {

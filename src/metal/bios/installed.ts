@@ -1,0 +1,33 @@
+import type { Cache } from '../../kube/cache.ts';
+import type { Caches } from '../../kube/caches.ts';
+import type { KubeObject, Resource } from '../../kube/objects.ts';
+
+export const definitions: Resource = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+};
+
+/** Whose CRD serves a kind. The chart makes the same test in _bios.tpl. */
+export class Installed {
+  readonly name: string;
+  readonly cache: Cache<KubeObject>;
+
+  constructor(caches: Caches, { plural }: Resource) {
+    this.name = `${plural}.metal.ironcore.dev`;
+    this.cache = caches.watch(definitions, { name: this.name, metadataOnly: true });
+  }
+
+  get definition(): KubeObject | undefined {
+    return this.cache.get(this.name);
+  }
+
+  get foreign(): boolean {
+    if (!this.definition) return false;
+    const { labels, annotations } = this.definition.metadata;
+    // Applying metal-operator's CRD over ours leaves our label on it.
+    return (
+      labels?.['app.kubernetes.io/part-of'] !== 'instar' || !!annotations?.['controller-gen.kubebuilder.io/version']
+    );
+  }
+}

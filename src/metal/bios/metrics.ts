@@ -1,0 +1,28 @@
+import { Gauge, type Registry } from 'prom-client';
+import { conditionOf } from '../../kube/conditions.ts';
+import { setOf, stateOf } from '../kinds/bios-version.ts';
+import type { Estate } from './estate.ts';
+
+export function registerMetrics(registry: Registry, { sets, versions }: Estate): void {
+  new Gauge({
+    name: 'instar_bios_servers',
+    help: 'BIOSVersions by set and state. The set is empty for one that stands alone.',
+    labelNames: ['set', 'state'],
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const version of versions.list()) this.inc({ set: setOf(version) ?? '', state: stateOf(version) });
+    },
+  });
+  new Gauge({
+    name: 'instar_bios_rollout_stalled',
+    help: '1 for a BIOSVersionSet that failures have stopped until a person acts.',
+    labelNames: ['set'],
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const set of sets.list())
+        this.set({ set: set.metadata.name }, Number(conditionOf(set, 'Stalled')?.status === 'True'));
+    },
+  });
+}

@@ -1,0 +1,76 @@
+import { ownedBy } from '../../../kube/objects.ts';
+import { hasStatus } from '../../../kube/transport.ts';
+import { type BiosVersion, biosVersions, stateOf } from '../../kinds/bios-version.ts';
+import { type BiosVersionSet, biosVersionSets } from '../../kinds/bios-version-set.ts';
+import { retryPatch, SET_ANNOTATION } from '../../kinds/marks.ts';
+import type { Context } from '../context.ts';
+import { wantsRetry } from '../version/decide.ts';
+import { childName, hasTemplate, isBusy, type Members } from './members.ts';
+
+export type Write = () => Promise<unknown>;
+
+const WRITERS = 16;
+
+/** Makes every write, a few at a time, and returns the errors. One that is refused stops no other. */
+export async function writeAll(writes: Write[]): Promise<unknown[]> {
+  const errors: unknown[] = [];
+  const rest = writes.values();
+  const writer = async () => {
+    for (const write of rest) await write().catch((error) => errors.push(error));
+  };
+  await Promise.all(Array.from({ length: WRITERS }, writer));
+  return errors;
+}
+
+/** What a person must hear of: anything but a write that lost a race. */
+export const refusalIn = (errors: unknown[]) =>
+  errors.find((error) => hasStatus(error, 400, 403, 422)) as Error | undefined;
+
+/** The writes that bring a set's children in line with its selector and its template. */
+export function childWrites(
+  { runtime: { client }, estate }: Context,
+  set: BiosVersionSet,
+  { owned, orphans }: Members,
+): Write[] {
+  const { name, uid, generation } = set.metadata;
+  const ownerReferences = [ownedBy(biosVersionSets, set)];
+  const specFor = (server: string) => ({ ...set.spec.biosVersionTemplate, serverRef: { name: server } });
+  const writes: Write[] = [];
+
+  const create = (server: string) => {
+    const metadata = {
+      name: childName(name, server, (taken) => estate.versions.get(taken) !== undefined),
+      annotations: { [SET_ANNOTATION]: name },
+      ownerReferences,
+    };
+    return client.create(biosVersions, { metadata, spec: specFor(server) });
+  };
+  // A JSON patch, because a merge would keep the fields that the template has dropped.
+  const replace = ({ metadata }: BiosVersion, path: string, value: object) => {
+    const unchanged = { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion };
+    return client.patch(biosVersions, metadata, [unchanged, { op: 'add', path, value }], { type: 'json' });
+  };
+
+  for (const { server, child } of owned) {
+    if (!child) writes.push(() => create(server.metadata.name));
+    else if (child.metadata.deletionTimestamp) continue;
+    else if (!child.metadata.ownerReferences?.some((owner) => owner.uid === uid)) {
+      writes.push(() => replace(child, '/metadata/ownerReferences', ownerReferences));
+    } else if (!hasTemplate(child, set)) {
+      if (!isBusy(child, server)) writes.push(() => replace(child, '/spec', specFor(server.metadata.name)));
+    } else if (wantsRetry(set) && stateOf(child) === 'Failed') {
+      writes.push(() => client.patch(biosVersions, child.metadata, retryPatch));
+    }
+  }
+  for (const child of orphans) {
+    if (child.metadata.deletionTimestamp || isBusy(child, estate.servers.get(child.spec.serverRef.name))) continue;
+    writes.push(() => client.delete(biosVersions, child.metadata, child.metadata.resourceVersion));
+  }
+
+  // Thousands of writes take seconds, in which the set may be corrected or deleted.
+  const stillWanted = () => {
+    const now = estate.sets.get(name)?.metadata;
+    return now?.uid === uid && now.generation === generation;
+  };
+  return writes.map((write) => async () => stillWanted() && write());
+}

@@ -1,0 +1,68 @@
+import { conditionOf } from '../../../kube/conditions.ts';
+import { type Plan, plan } from '../../../rollout/plan.ts';
+import type { Located, Target } from '../../../rollout/target.ts';
+import { AWAITING_ADMISSION, type BiosState, type BiosVersion, reasonOf, stateOf } from '../../kinds/bios-version.ts';
+import type { BiosVersionSet } from '../../kinds/bios-version-set.ts';
+import type { Server } from '../../kinds/inventory.ts';
+import { WAVE_LABEL } from '../../kinds/marks.ts';
+import { operationOf } from '../version/decide.ts';
+import { hasTemplate, isBusy, type Member, type Members } from './members.ts';
+
+export interface Observed {
+  set: BiosVersionSet;
+  members: Members;
+  /** Every Server that is claimed, or that a failed update left down. */
+  down: Located[];
+  serverOf(child: BiosVersion): Server | undefined;
+  isHealthy(server: Server): boolean;
+  now: Date;
+}
+
+/** A child's state as its set counts it: a result for another template counts for nothing. */
+export function standingOf(child: BiosVersion, set: BiosVersionSet): BiosState {
+  const state = stateOf(child);
+  return state === 'InProgress' || hasTemplate(child, set) ? state : 'Pending';
+}
+
+/** A label that is no number puts the server last rather than first. */
+function waveOf({ metadata }: Server): number {
+  const label = metadata.labels?.[WAVE_LABEL] ?? '0';
+  return /^\d{1,9}$/.test(label) ? Number(label) : 1e9;
+}
+
+function progressOf(seen: Observed, { server, child }: Member, soaks: boolean): Omit<Target, 'id'> {
+  if (!child) return { state: 'blocked' };
+  const { finishedAt, leftDown } = child.status ?? {};
+  const standing = standingOf(child, seen.set);
+  if (standing === 'InProgress' || (standing === 'Pending' && isBusy(child, server))) return { state: 'running' };
+  if (standing === 'Pending') {
+    const ready =
+      reasonOf(child) === AWAITING_ADMISSION && hasTemplate(child, seen.set) && !child.metadata.deletionTimestamp;
+    return { state: ready ? 'pending' : 'blocked' };
+  }
+  // A server that was never admitted, being up to date or unfit, says nothing about the image.
+  if (!finishedAt) return { state: 'skipped' };
+  if (standing === 'Failed') return { state: 'failed', healthy: !leftDown };
+  return { state: 'succeeded', finishedAt: new Date(finishedAt), healthy: soaks ? seen.isHealthy(server) : undefined };
+}
+
+/** Which servers may start now. Targets are named after their Servers. */
+export function planSet(seen: Observed): Plan {
+  const { set, members, now } = seen;
+  const finished = conditionOf(set, 'Ready')?.status === 'True';
+  const targets = members.owned.flatMap((member): Target[] => {
+    const { name: id, labels } = member.server.metadata;
+    const target = { id, labels, wave: waveOf(member.server), ...progressOf(seen, member, !finished) };
+    // One that has failed halts the rest at once, yet keeps its slot until the server is given back.
+    const failing = member.child?.status?.attempt?.outcome?.state === 'Failed' && hasTemplate(member.child, set);
+    return failing ? [target, { ...target, state: 'failed' }] : [target];
+  });
+  for (const child of members.orphans) {
+    const server = seen.serverOf(child);
+    if (isBusy(child, server))
+      targets.push({ id: child.spec.serverRef.name, labels: server?.metadata.labels, state: 'running' });
+  }
+  const suspended =
+    set.spec.suspend || set.metadata.deletionTimestamp !== undefined || operationOf(set).startsWith('ignore');
+  return plan({ targets, downElsewhere: seen.down, execution: { canary: 1, ...set.spec.execution }, suspended, now });
+}

@@ -1,0 +1,111 @@
+import { conditionOf } from '../../../kube/conditions.ts';
+import { biosVersions } from '../../kinds/bios-version.ts';
+import { type BiosVersionSet, biosVersionSets } from '../../kinds/bios-version-set.ts';
+import { OPERATION_ANNOTATION } from '../../kinds/marks.ts';
+import type { Context } from '../context.ts';
+import { readyOf } from '../estate.ts';
+import { hasFinalizer, mark, setFinalizer } from '../holds.ts';
+import { wantsRetry } from '../version/decide.ts';
+import { announce, judged } from '../version/status.ts';
+import { childWrites, refusalIn, writeAll } from './children.ts';
+import { type Observed, planSet } from './decide.ts';
+import { isBusy, membersOf } from './members.ts';
+import { statusOf } from './status.ts';
+
+function observe({ estate, claimer }: Context, set: BiosVersionSet): Observed {
+  const servers = estate.servers.list();
+  const leftDown = new Set(
+    estate.versions.list().flatMap(({ spec, status }) => (status?.leftDown ? spec.serverRef.name : [])),
+  );
+  return {
+    set,
+    members: membersOf(set, { ...estate, sets: estate.sets.list(), servers }),
+    down: servers
+      .filter((server) => claimer.isTaken(server) || leftDown.has(server.metadata.name))
+      .map(({ metadata }) => ({ id: metadata.name, labels: metadata.labels })),
+    serverOf: (child) => estate.servers.get(child.spec.serverRef.name),
+    isHealthy(server) {
+      const node = server.status?.powerState === 'Off' ? undefined : estate.nodeOf(server);
+      return server.status?.state !== 'Error' && (!node || readyOf(node)?.status === 'True');
+    },
+    now: new Date(),
+  };
+}
+
+/** Keeps a set's children, admits those whose turn has come, and reports. */
+export function setReconciler(context: Context) {
+  const { runtime, estate, claimer } = context;
+  const { client } = runtime;
+  const reportedAt = new Map<string, number>();
+
+  return async (name: string): Promise<Date | undefined> => {
+    let set = estate.sets.get(name);
+    if (!set || estate.installed.versions.foreign) return void reportedAt.delete(name);
+    let seen = observe(context, set);
+    const writes = set.metadata.deletionTimestamp ? [] : childWrites(context, set, seen.members);
+    const waited = writes.length > 0 || wantsRetry(set);
+    const errors = writes.length > 0 ? await writeAll(writes) : [];
+    if (estate.sets.get(name)?.metadata.resourceVersion !== set.metadata.resourceVersion) return new Date();
+    if (wantsRetry(set) && errors.length === 0) {
+      set = await mark(client, biosVersionSets, set, { annotations: { [OPERATION_ANNOTATION]: null } });
+    }
+
+    // Nothing is awaited between this look and the reservations, so two sets cannot both fill a rack.
+    if (waited) seen = observe(context, set);
+    const plan = planSet(seen);
+    if (plan.start.length > 0 && !hasFinalizer(set))
+      return void (await setFinalizer(client, biosVersionSets, set, true));
+    const starting = new Set(plan.start);
+    const claims = seen.members.owned.flatMap(({ server, child }) =>
+      child && starting.has(server.metadata.name) ? claimer.reserve(server, child.metadata.name) : [],
+    );
+    errors.push(...(await writeAll(claims)));
+    for (const server of plan.relapsed) await recordRelapse(context, seen, server);
+
+    const status = statusOf(seen, plan, refusalIn(errors)?.message);
+    const ready = conditionOf({ status }, 'Ready');
+    const news =
+      status?.observedGeneration !== set.status?.observedGeneration ||
+      ready?.reason !== conditionOf(set, 'Ready')?.reason;
+    // The counters of a large set change all the time, and are written at most every few seconds.
+    const due = new Date((reportedAt.get(name) ?? 0) + Math.min(3 * seen.members.owned.length, 3000));
+    const defers = !news && seen.now < due;
+    if (!defers) {
+      const before = set;
+      set = await client.updateStatus(biosVersionSets, set, status);
+      if (set !== before) reportedAt.set(name, Date.now());
+      if (news) announceSet(context, before, set);
+    }
+
+    const busy = claims.length > 0 || estate.childrenOf(name).some((child) => isBusy(child, seen.serverOf(child)));
+    if (!busy) await setFinalizer(client, biosVersionSets, set, false);
+    if (errors.length > 0) throw errors[0];
+    return defers && !(plan.lookAgainAt && plan.lookAgainAt < due) ? due : plan.lookAgainAt;
+  };
+}
+
+async function recordRelapse({ runtime }: Context, { members }: Observed, serverName: string): Promise<void> {
+  const child = members.owned.find(({ server }) => server.metadata.name === serverName)?.child;
+  if (!child) return;
+  const message = 'The server did not stay healthy during the soak: its Node is not Ready, or its state is Error.';
+  const verdict = { state: 'Failed', reason: 'SoakFailed', message } as const;
+  await runtime.client.updateStatus(biosVersions, child, {
+    ...child.status,
+    ...judged(child, verdict),
+    leftDown: true,
+  });
+  announce(runtime, child, verdict);
+}
+
+function announceSet({ runtime }: Context, before: BiosVersionSet, set: BiosVersionSet): void {
+  const became = (type: string) =>
+    conditionOf(set, type)?.status === 'True' && conditionOf(before, type)?.status !== 'True';
+  const halted = became('Stalled');
+  if (!halted && !became('Ready')) return;
+  void runtime.activity.record(biosVersionSets, set, {
+    type: halted ? 'bios.rollout.halted' : 'bios.rollout.completed',
+    message: `${set.metadata.name}: ${conditionOf(set, 'Ready')?.message}`,
+    warning: halted,
+    notify: true,
+  });
+}

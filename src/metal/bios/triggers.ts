@@ -1,0 +1,75 @@
+import type { Node } from '../../kube/builtin.ts';
+import { conditionOf } from '../../kube/conditions.ts';
+import { keyOf, same } from '../../kube/objects.ts';
+import type { Queue } from '../../kube/queue.ts';
+import type { BiosVersion } from '../kinds/bios-version.ts';
+import { type Estate, holderOf, readyOf } from './estate.ts';
+
+/** Says which changes wake which reconciler. */
+export function wireTriggers(estate: Estate, queues: Record<'sets' | 'versions' | 'maintenances', Queue>): void {
+  const wake = ({ metadata, status }: BiosVersion) =>
+    (status?.attempt ? queues.maintenances : queues.versions).add(metadata.name);
+  const wakeHolder = (name: string | undefined) => {
+    const version = estate.versions.get(name ?? '');
+    if (version) wake(version);
+    else if (name) queues.versions.add(name);
+  };
+
+  // One pass over a set reads all its servers, so the changes in a large fleet are gathered for a moment first.
+  let gathering = false;
+  let serverCount = 0;
+  const wakeSets = () => {
+    if (gathering) return;
+    gathering = true;
+    setTimeout(() => {
+      gathering = false;
+      for (const { metadata } of estate.sets.list()) queues.sets.add(metadata.name);
+    }, serverCount / 20).unref();
+  };
+
+  estate.sets.onChange((set, { next, previous }) => {
+    const { name } = set.metadata;
+    if (!next || !same({ ...previous?.metadata, resourceVersion: 0 }, { ...next.metadata, resourceVersion: 0 })) {
+      queues.sets.add(name);
+      wakeSets();
+    }
+    const seenByChildren = (each: typeof next) =>
+      each && [each.status?.observedGeneration, each.metadata.deletionTimestamp, conditionOf(each, 'Stalled')?.status];
+    if (!same(seenByChildren(next), seenByChildren(previous))) for (const child of estate.childrenOf(name)) wake(child);
+  });
+
+  estate.versions.onChange((version, { next, previous }) => {
+    const { name, generation, deletionTimestamp } = version.metadata;
+    const [attempt, earlier] = [next?.status?.attempt, previous?.status?.attempt];
+    const edited =
+      generation !== previous?.metadata.generation || deletionTimestamp !== previous?.metadata.deletionTimestamp;
+    if (!attempt) queues.versions.add(name);
+    // A maintenance paces itself: its own progress must not bring it back to the BMC at once.
+    if (attempt ? !earlier || edited : earlier) queues.maintenances.add(name);
+    if (!attempt || !earlier || attempt.outcome?.state !== earlier.outcome?.state) wakeSets();
+    if (next && previous && !edited) return;
+    for (const sibling of estate.versionsOf(version.spec.serverRef.name)) if (sibling.status?.drifted) wake(sibling);
+  });
+
+  const serversClaimedBy = estate.servers.index(({ spec }) => [spec.serverClaimRef && keyOf(spec.serverClaimRef)]);
+  estate.servers.onChange((server, { next, previous }) => {
+    serverCount += Number(!previous) - Number(!next);
+    for (const version of estate.versionsOf(server.metadata.name)) wake(version);
+    wakeHolder(holderOf(server));
+    wakeSets();
+  });
+
+  estate.onClaimChange((claim) => {
+    for (const server of serversClaimedBy(keyOf(claim.metadata))) {
+      for (const version of estate.versionsOf(server.metadata.name)) wake(version);
+    }
+    wakeHolder(holderOf(claim));
+  });
+
+  const health = (node: Node | undefined) => node && [readyOf(node)?.status, node.status?.nodeInfo?.bootID];
+  estate.nodes.onChange((node, { next, previous }) => {
+    if (same(health(next), health(previous))) return;
+    wakeHolder(holderOf(node));
+    wakeSets();
+  });
+}

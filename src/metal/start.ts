@@ -1,0 +1,74 @@
+import type { Runtime } from '../kube/runtime.ts';
+import { Bmcs } from './bios/bmcs.ts';
+import type { Context } from './bios/context.ts';
+import { watchEstate } from './bios/estate.ts';
+import { Claimer } from './bios/holds.ts';
+import { definitions, Installed } from './bios/installed.ts';
+import { reconcileMaintenance } from './bios/maintenance/reconcile.ts';
+import { registerMetrics } from './bios/metrics.ts';
+import { setReconciler } from './bios/set/reconcile.ts';
+import type { Settings } from './bios/settings.ts';
+import { wireTriggers } from './bios/triggers.ts';
+import { reconcileVersion } from './bios/version/reconcile.ts';
+import { biosVersions } from './kinds/bios-version.ts';
+import { biosVersionSets } from './kinds/bios-version-set.ts';
+import { serverClaims, servers } from './kinds/inventory.ts';
+
+// Most of a worker's time goes in waiting for one BMC, so there are enough for dead ones to delay no other.
+const CHECKERS = 64;
+const MAINTAINERS = 2000;
+
+/** Declares the BIOS half. Resolves to the way to log out of every BMC. */
+export async function startMetal(runtime: Runtime, settings: Settings): Promise<() => Promise<void>> {
+  const installed = {
+    sets: new Installed(runtime, biosVersionSets),
+    versions: new Installed(runtime, biosVersions),
+    servers: new Installed(runtime, servers),
+    claims: new Installed(runtime, serverClaims),
+  };
+  await Promise.all(Object.values(installed).map(({ cache }) => cache.synced));
+  const bmcs = new Bmcs(runtime, settings);
+  const logOut = () => bmcs.close();
+
+  reportForeign(runtime, [installed.versions, installed.sets]);
+  if (installed.versions.foreign || installed.sets.foreign) return logOut;
+  const absent = [installed.sets, installed.versions, installed.servers].find(({ definition }) => !definition);
+  if (absent) {
+    runtime.log.warn(
+      `BIOS rollouts are off: the CRD ${absent.name} is not installed. Install it, then restart Instar.`,
+    );
+    return logOut;
+  }
+
+  const estate = watchEstate(runtime, installed);
+  const context: Context = {
+    runtime,
+    estate,
+    bmcs,
+    claimer: new Claimer(runtime.client),
+    deadlines: settings.deadlines,
+  };
+  wireTriggers(estate, {
+    sets: runtime.queue('biosversionset', setReconciler(context), 8),
+    versions: runtime.queue('biosversion', (name) => reconcileVersion(context, name), CHECKERS),
+    maintenances: runtime.queue('bios-maintenance', (name) => reconcileMaintenance(context, name), MAINTAINERS),
+  });
+  registerMetrics(runtime.metrics, estate);
+  return logOut;
+}
+
+function reportForeign(runtime: Runtime, kinds: Installed[]): void {
+  const queue = runtime.queue('bios-crds', async (name) => {
+    const { foreign, definition } = kinds.find((kind) => kind.name === name) ?? {};
+    if (!foreign || !definition) return;
+    const message = `BIOS rollouts are off: the CRD ${name} is not Instar's, so another operator may be flashing. Remove that operator and its CRD, then upgrade the chart and restart Instar.`;
+    runtime.log.warn(message);
+    await runtime.activity.record(definitions, definition, {
+      type: 'bios.disabled',
+      message,
+      warning: true,
+      once: definition.metadata.uid,
+    });
+  });
+  for (const { name, cache } of kinds) cache.onChange(() => queue.add(name));
+}
