@@ -14,6 +14,8 @@ export interface FleetOptions {
   /** How many BMCs. Each System that has a UUID becomes a Server. */
   count?: number;
   racks?: number;
+  /** Racks are called `<rackPrefix>-<number>`. Fleets that share a rack share its `spread`. */
+  rackPrefix?: string;
   /** Taken in turn. */
   makes?: Make[];
   /** The Servers' state. They need no approval while it is Available, the default. */
@@ -30,7 +32,7 @@ export async function startServers(
   options: FleetOptions,
 ) {
   const { client } = sandbox;
-  const { name, count = 1, racks = 1, makes = [], state = 'Available' } = options;
+  const { name, count = 1, racks = 1, rackPrefix = 'rack', makes = [], state = 'Available' } = options;
   const images = await startImageServer();
   const bmcs: Bmc[] = [];
   const stop = () => Promise.all([images, ...bmcs].map((each) => each.stop()));
@@ -48,7 +50,7 @@ export async function startServers(
   const members: { name: string; rack: string; bmc: Bmc; host: Host }[] = [];
   const digits = String(count * (options.bmc?.systems ?? 1)).length;
   for (let index = 0; index < count; index++) {
-    const rack = `rack-${1 + Math.floor((index * racks) / count)}`;
+    const rack = `${rackPrefix}-${1 + Math.floor((index * racks) / count)}`;
     const make = makes[index % makes.length];
     const bmc: Bmc = await startBmc({ make, ...options.bmc, changed: () => watch(bmc, rack) });
     bmc.sessions.password = bmcs[0]?.sessions.password ?? bmc.sessions.password;

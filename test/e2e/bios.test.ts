@@ -406,12 +406,7 @@ describe.concurrent('a server that is a Node', () => {
     await sandbox.kubectl(['-n', 'default', 'wait', '--for=create', 'serviceaccount/default']);
     const db = { namespace: 'default', name: 'db' };
     await client.create(pods, { metadata: { ...db, labels: { app: 'db' } }, spec });
-    await client.patch(
-      pods,
-      db,
-      { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } },
-      { subresource: 'status' },
-    );
+    await eventually(context, async () => (await client.get(pods, db)).status.phase).toBe('Running');
     await client.create(pods, { metadata: { namespace: 'default', name: 'web' }, spec });
     await client.create(pods, {
       metadata: { namespace: 'default', name: 'static', annotations: { 'kubernetes.io/config.mirror': 'x' } },

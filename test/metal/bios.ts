@@ -23,7 +23,7 @@ export const flashesAndReboots = ({ servers }) => servers.map(({ host }) => [hos
 export async function rollout(sandbox: Sandbox, context: TestContext, options: FleetOptions) {
   const { client } = sandbox;
   const { name } = options;
-  const fleet = await startServers(sandbox, options);
+  const fleet = await startServers(sandbox, { rackPrefix: name, ...options });
   const childRef = (index = 0) => ({ name: `${name}-${fleet.servers[index].name}` });
   const child = (index = 0) => client.get(biosVersions, childRef(index));
   const set = () => client.get(biosVersionSets, { name });

@@ -257,14 +257,18 @@ spec:
                         power:
                           type: string
                           enum:
-                            - On
-                            - Off
+                            - "On"
+                            - "Off"
                           description: The power state, which is restored.
+                        at:
+                          type: string
+                          description: When.
                         bootID:
                           description: The Node's boot id.
                           type: string
                       required:
                         - power
+                        - at
                     image:
                       description: The image as Instar fetched it.
                       type: object
@@ -323,7 +327,7 @@ spec:
                         change:
                           type: string
                           enum:
-                            - On
+                            - "On"
                             - GracefulShutdown
                             - ForceOff
                           description: What was asked.

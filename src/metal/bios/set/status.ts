@@ -26,7 +26,11 @@ const byReason = (children: BiosVersion[]) =>
   grouped(children.map((child) => [reasonOf(child) ?? 'NotCheckedYet', child.spec.serverRef.name]));
 
 /** `refusal` is the API server's answer to a write of a child, if it refused one. */
-export function statusOf({ set, members, now }: Observed, plan: Plan, refusal?: string): BiosVersionSet['status'] {
+export function statusOf(
+  { set, members, down, now }: Observed,
+  plan: Plan,
+  refusal?: string,
+): BiosVersionSet['status'] {
   const { owned, contested, orphans } = members;
   const children: Record<BiosState, BiosVersion[]> = { Pending: [], InProgress: [], Completed: [], Failed: [] };
   const all = [...owned.flatMap(({ child }) => child ?? []), ...orphans];
@@ -47,6 +51,10 @@ export function statusOf({ set, members, now }: Observed, plan: Plan, refusal?: 
     if (plan.because.reason === 'TargetsNotReady') {
       const [first, ...others] = new Set(blocked.map(reasonOf));
       return { reason: (others.length === 0 && first) || 'ServersNotReady', message: '' };
+    }
+    if (plan.because.reason === 'SpreadLimit') {
+      const names = grouped(down.map(({ id }) => ['In maintenance, or failed and not yet retried', id]));
+      return { ...plan.because, message: `${plan.because.message} ${names}.` };
     }
     if (plan.state !== 'succeeded') return plan.because;
     if (Failed.length > 0) return { reason: 'ServersFailed', message: '' };
