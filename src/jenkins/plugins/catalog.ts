@@ -11,6 +11,8 @@ export interface Catalog {
   deprecations: ReadonlyMap<string, string>;
   /** Plugins that the source lists with malformed metadata. They must not pass for withdrawn ones. */
   unreadable?: ReadonlySet<string>;
+  /** For a source that holds only some plugins: a sentence on how to bring in a missing one. */
+  remedy?: string;
   /** Every known release of a plugin, in any order. It may cost a large download, so it is asked last. */
   history(id: string): Promise<readonly Release[]>;
 }

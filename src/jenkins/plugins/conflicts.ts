@@ -61,7 +61,8 @@ export function conflictsOf(search: Search): Conflict[] {
   function report({ message, ...cause }: Cause, path: readonly Release[]): void {
     const chain = path.length > 0 ? path.map(({ id }) => id) : [cause.id];
     const via = path.length > 1 ? ` Needed through ${path.map(name).join(' > ')}.` : '';
-    conflicts.push({ ...cause, chain, line: search.listed.get(chain[0] ?? '')?.line, message: message + via });
+    const remedy = cause.kind.startsWith('Unknown') && search.catalog.remedy ? ` ${search.catalog.remedy}` : '';
+    conflicts.push({ ...cause, chain, line: search.listed.get(chain[0] ?? '')?.line, message: message + remedy + via });
   }
 
   function explain(release: Release, obstacles: readonly Obstacle[], dependents: readonly Release[]): void {

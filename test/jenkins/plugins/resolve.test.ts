@@ -96,6 +96,11 @@ test('all conflicts come at once, each with its chain', async () => {
   ]);
 });
 
+test("a partial source's remedy is added where something is missing, and only there", async () => {
+  const conflicts = await outcome('slack casc:9 fancy', {}, { ...catalog, remedy: 'Push a pack.' });
+  expect(conflicts.map(({ message }) => message.includes('Push a pack.'))).toEqual([true, true, false]);
+});
+
 test('a checksum that is not the published one is a conflict', async () => {
   const entries = [{ id: 'casc', version: '1', sha256: release('casc:2').sha256 }];
   expect(await outcome('casc', { entries })).toMatchObject([{ kind: 'ChecksumMismatch' }]);
