@@ -41,7 +41,7 @@ export async function startKubelet(options: KubeletOptions): Promise<Kubelet> {
 
   function follow<T extends KubeObject>(resource: Resource<T>, metadataOnly: boolean): Cache<T> {
     const cache = new Cache<T>({ metadataOnly });
-    void watch({ client, log, signal: stopping.signal }, resource, {}, cache);
+    void watch({ client, log, signal: stopping.signal }, resource, { metadataOnly }, cache);
     return cache;
   }
 
