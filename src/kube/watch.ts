@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { errors } from 'undici';
 import { backoff } from './backoff.ts';
 import { type Client, listing, type Scope } from './client.ts';
 import type { KubeObject, Resource } from './objects.ts';
 import { hasStatus, KubeError } from './transport.ts';
 
-/** A bookmark comes every minute, so a longer silence means a dead connection. */
+/** Most watches get a bookmark every minute, so a longer silence may be a dead connection. It is resumed quietly. */
 const SILENCE_MS = 90_000;
 
 export interface Watcher<T> {
@@ -58,7 +59,8 @@ export async function watch<T extends KubeObject>(
       if (signal.aborted) return;
       // 410: the position is too old. 504: it is ahead of the server, as after a restore.
       if (hasStatus(error, 410, 504)) position = undefined;
-      else log.warn({ kind: resource.kind, err: error }, 'watch interrupted');
+      else if (!(error instanceof errors.BodyTimeoutError))
+        log.warn({ kind: resource.kind, err: error }, 'watch interrupted');
       failures++;
     }
     await sleep(backoff(failures, 5000), undefined, { signal }).catch(() => {});

@@ -20,6 +20,11 @@ export interface Blueprint {
   settings: ReturnType<typeof settingsOf>;
 }
 
+export interface Drawn {
+  blueprint: Blueprint;
+  ref: BlueprintRef;
+}
+
 /** How a Controller came to its revision. */
 export type Origin = Pick<BlueprintRef, 'profile' | 'selection'>;
 
@@ -57,7 +62,7 @@ export function coreOf({ revision, edits }: Blueprint): string | undefined {
   return edits.image ? /:(2\.\d{3,4}(?:\.\d{1,4})?)(?:[-_@][^/]*)?$/.exec(edits.image)?.[1] : revision.core;
 }
 
-function jcascOf({ revision, bundle }: Blueprint): Workload['jcasc'] {
+export function jcascOf({ revision, bundle }: Blueprint): Workload['jcasc'] {
   const own = revision.jcasc ? [{ name: "the profile's JCasC", content: revision.jcasc }] : [];
   return [...own, ...(bundle?.jcasc ?? [])];
 }

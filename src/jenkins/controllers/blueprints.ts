@@ -1,6 +1,6 @@
 import { configMaps } from '../../kube/builtin.ts';
 import { type Client, unless } from '../../kube/client.ts';
-import type { Reader } from '../../kube/config-maps.ts';
+import { type Reader, readStored } from '../../kube/config-maps.ts';
 import { ownedBy } from '../../kube/objects.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
 import type { BlueprintRef } from '../kinds/release.ts';
@@ -24,11 +24,7 @@ export class Blueprints {
   constructor(client: Client, fleet: Fleet) {
     this.#client = client;
     this.#fleet = fleet;
-    this.#read = fleet.configMaps.reader((data, { metadata }) => {
-      const { format, revision: _, ...blueprint } = JSON.parse(data[KEY] ?? '{}');
-      if (format !== FORMAT) throw new Error(`${metadata.name} has format ${format}, which this Instar cannot read.`);
-      return blueprint;
-    });
+    this.#read = fleet.configMaps.reader((_, configMap) => readStored(configMap, KEY, FORMAT));
   }
 
   async get(controller: Controller, ref: BlueprintRef | undefined): Promise<Blueprint | undefined> {

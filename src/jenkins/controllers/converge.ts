@@ -1,20 +1,20 @@
-import { configMaps, pods, secrets, services, statefulSets, volumeClaims } from '../../kube/builtin.ts';
+import { configMaps, pods, secrets, services, statefulSets } from '../../kube/builtin.ts';
 import type { Cache } from '../../kube/cache.ts';
 import { unless } from '../../kube/client.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { type Draft, type KubeObject, ownedBy, type Resource } from '../../kube/objects.ts';
 import { hasStatus } from '../../kube/transport.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
-import { claimNameOf, workloadOf } from './blueprint.ts';
+import { workloadOf } from './blueprint.ts';
 import { blueprintName } from './blueprints.ts';
 import { stagedOf } from './bundle/offer.ts';
 import { type Health, podDigestOf } from './health.ts';
 import { podOf, type Seen } from './observe.ts';
-import { otherUserOf } from './volume.ts';
+import { otherUserOf, provideClaim } from './volume.ts';
 import { generateCredentials } from './workload/credentials.ts';
 import { filesConfigMap } from './workload/files.ts';
 import { CONTROLLER_LABEL, controllerLabels, filesName } from './workload/layout.ts';
-import { service, statefulSet, volumeClaim } from './workload/objects.ts';
+import { service, statefulSet } from './workload/objects.ts';
 import type { Workload } from './workload/workload.ts';
 import type { World } from './world.ts';
 
@@ -28,10 +28,7 @@ export async function converge(world: World, seen: Seen): Promise<Health | undef
     return await render(world, seen);
   } catch (error) {
     if (error instanceof NameTaken) return { phase: 'Pending', reason: 'NameTaken', message: error.message };
-    // A quota, an admission policy or a storage class that cannot grow.
-    if (!hasStatus(error, 400, 403, 422)) throw error;
-    const phase = seen.pod ? seen.health.phase : 'Pending';
-    return { phase, reason: 'Refused', message: `Kubernetes refuses the workload: ${error.message}` };
+    return refused(error, 'Refused', seen);
   }
 }
 
@@ -55,10 +52,14 @@ async function render(world: World, seen: Seen): Promise<Health | undefined> {
   const scaledByHand = world.statefulSets.get(metadata)?.spec?.replicas !== replicas;
   await put(statefulSets, world.statefulSets, statefulSet(next, replicas) as never, scaledByHand);
   await deleteRetiredPod(world, controller);
-  if (!spec.persistence?.existingClaim && next.claimName === claimNameOf(controller)) {
-    await put(volumeClaims, world.claims, volumeClaim(next, { size: '20Gi', ...spec.persistence }));
-  }
-  return waitsFor ? { phase: 'Pending', reason: 'VolumeInUse', message: waitsFor } : undefined;
+  if (waitsFor) return { phase: 'Pending', reason: 'VolumeInUse', message: waitsFor };
+  return provideClaim(world, controller, next).catch((error) => refused(error, 'VolumeRefused', seen));
+}
+
+/** A quota, an admission policy or a storage class that cannot grow. A pod that is there runs on regardless. */
+function refused(error: unknown, reason: string, { pod, health }: Seen): Health {
+  if (!hasStatus(error, 400, 403, 422)) throw error;
+  return { phase: pod ? health.phase : 'Pending', reason, message: `Kubernetes refuses: ${error.message}` };
 }
 
 /** Applies an object when its rendering has changed, and never over one that belongs to something else. */
@@ -68,15 +69,13 @@ function putter({ client }: World, controller: Controller) {
     const rendered = digestOf([draft, controller.metadata.uid]);
     const cached = cache.get({ name, namespace });
     if (cached?.metadata.annotations?.[RENDERED] === rendered && !force) return;
-    // The volume outlives the Controller, and the next one of this name takes it over.
-    const kept = resource.kind === volumeClaims.kind;
+    // The files' name has a digest in it, so it is nobody else's.
     const found =
       cached ?? (resource.kind === configMaps.kind ? undefined : await client.get(resource, { name, namespace }));
     if (found && found.metadata.labels?.[CONTROLLER_LABEL] !== controller.metadata.name) {
-      if (kept) return;
       throw new NameTaken(`${resource.kind} ${name} belongs to something else. Remove it, or rename the Controller.`);
     }
-    const ownerReferences = kept ? undefined : [ownedBy(controllers, controller)];
+    const ownerReferences = [ownedBy(controllers, controller)];
     const metadata = { ...draft.metadata, annotations: { [RENDERED]: rendered }, ownerReferences };
     await client.apply(resource, { ...draft, metadata });
   };

@@ -13,6 +13,7 @@ import type { Release } from '../plugins/release.ts';
 import type { Revision } from '../profiles/revision.ts';
 import { UpstreamError } from '../upstream/http.ts';
 import { type Blueprint, coreOf, type LockedBundle, pluginsOf, workloadOf } from './blueprint.ts';
+import { JenkinsError } from './jenkins-client.ts';
 import { filesData } from './workload/files.ts';
 import { statefulSet } from './workload/objects.ts';
 import { InvalidWorkload } from './workload/workload.ts';
@@ -46,9 +47,10 @@ export async function rebase(world: World, blueprint: Blueprint, revision: Revis
   }
 }
 
+/** For `.catch`: puts in words a fault of upstream or of Jenkins that a later try may get past. */
 export function outage(error: unknown): Why {
-  if (!(error instanceof UpstreamError)) throw error;
-  return { reason: error.reason, message: `The bundle's plugins cannot be resolved for now. ${error.message}` };
+  if (!(error instanceof UpstreamError || error instanceof JenkinsError)) throw error;
+  return { reason: error.reason, message: `The bundle cannot be checked for now. ${error.message}` };
 }
 
 /** The version-roll gate: why this blueprint must not replace what runs. */

@@ -1,6 +1,8 @@
 import { condition, observed } from '../../kube/conditions.ts';
-import { type Controller, type ControllerStatus, controllers } from '../kinds/controller.ts';
-import { isOver } from '../kinds/release.ts';
+import { Unreadable } from '../../kube/config-maps.ts';
+import { hasStatus } from '../../kube/transport.ts';
+import type { Why } from '../../rollout/target.ts';
+import { type Controller, type ControllerStatus, controllers, isReleasing } from '../kinds/controller.ts';
 import { announce } from './announce.ts';
 import { advanceBundle } from './bundle/advance.ts';
 import { mustReload } from './bundle/offer.ts';
@@ -9,12 +11,11 @@ import { converge, prune } from './converge.ts';
 import { desire } from './desire.ts';
 import { type Health, starting } from './health.ts';
 import { observe, type Seen } from './observe.ts';
+import { nextLook } from './pace.ts';
 import { advanceRelease } from './release/advance.ts';
 import { resume } from './release/drain.ts';
 import { isStale, settle } from './settle.ts';
 import type { World } from './world.ts';
-
-const isReleasing = ({ release }: ControllerStatus): boolean => !!release && !isOver(release);
 
 /**
  * One pass: look, carry out what the saved status says, decide, and save. Nothing disruptive is done in the pass that
@@ -22,34 +23,32 @@ const isReleasing = ({ release }: ControllerStatus): boolean => !!release && !is
  */
 export async function reconcile(world: World, controller: Controller): Promise<Date> {
   const looked = await observe(world, controller);
-  const obstacle = await converge(world, looked);
-  const seen = { ...looked, health: obstacle ?? looked.health };
+  const seen = { ...looked, health: (await converge(world, looked)) ?? looked.health };
+  const status = await nextStatus(world, seen);
+  const saved = await world.client.updateStatus(controllers, controller, status);
 
-  const { status: reviewed, trouble } = await advanceBundle(
-    world,
-    seen,
-    controller.status ?? {},
-    isReleasing(controller.status ?? {}),
-  );
-  const { ref, resolved, blocked } = await desire(world, seen, reviewed);
-  const current = reviewed.applied === controller.status?.applied;
-  const wanted = { ...reviewed, desired: ref ?? reviewed.desired, due: undefined };
+  announce(world.runtime.activity, controller, saved);
+  if (seen.jenkins && !status.retiredPod) await resume(world, seen.jenkins);
+  if (!isReleasing(status)) await prune(world, saved);
+  return nextLook(seen, saved);
+}
+
+async function nextStatus(world: World, seen: Seen): Promise<ControllerStatus> {
+  const { controller, jenkins, pod } = seen;
+  const stillApplied = ({ applied }: ControllerStatus) => applied?.digest === controller.status?.applied?.digest;
+
+  let { status, trouble } = await advanceBundle(world, seen);
+  const { ref, resolved, blocked } = await desire(world, seen, status);
+  status = { ...status, desired: ref ?? status.desired, due: undefined };
   // What was seen is out of date once another blueprint is applied. Saving that brings the next pass.
-  const released = current ? await advanceRelease(world, seen, wanted) : wanted;
-  const { status, held } =
-    ref && !blocked
-      ? await settle(world, seen, released, ref, isReleasing(released))
-      : { status: released, held: undefined };
+  if (stillApplied(status)) status = await advanceRelease(world, seen, status);
+  let held: Why | undefined;
+  if (ref && !blocked) ({ status, held } = await settle(world, seen, status, ref));
 
-  const retiredPod = isStale(world, seen, status) ? seen.pod?.metadata.uid : status.retiredPod;
-  const leaving = seen.pod !== undefined && seen.pod.metadata.uid === retiredPod;
-  const health = healthAfter(seen, status, leaving, blocked);
-  const verified =
-    health.phase === 'Connected' &&
-    seen.jenkins &&
-    !mustReload(seen) &&
-    status.applied?.digest === controller.status?.applied?.digest;
-  const saved = await world.client.updateStatus(controllers, controller, {
+  const retiring = pod !== undefined && (pod.metadata.uid === status.retiredPod || isStale(world, seen, status));
+  const health = healthAfter(seen, status, retiring, blocked);
+  const verified = health.phase === 'Connected' && jenkins && !mustReload(seen) && stillApplied(status);
+  return {
     ...status,
     ...observed(controller, [
       condition('Ready', health.phase === 'Connected' || health.phase === 'Stopped', health.reason, health.message),
@@ -61,39 +60,27 @@ export async function reconcile(world: World, controller: Controller): Promise<D
       bundlePending(status.bundle?.available),
     ]),
     phase: health.phase,
-    jenkinsVersion: seen.jenkins?.report.version ?? status.jenkinsVersion,
+    jenkinsVersion: jenkins?.report.version ?? status.jenkinsVersion,
     lastGood: verified ? status.applied : status.lastGood,
-    retiredPod: seen.pod && !leaving ? undefined : retiredPod,
-  });
-
-  announce(world.runtime.activity, controller, saved);
-  if (seen.jenkins && !leaving) await resume(world, seen.jenkins);
-  if (!isReleasing(status)) await prune(world, saved);
-  return new Date(Date.now() + 1000 * secondsToNextLook(seen, status, !!(obstacle ?? trouble ?? blocked)));
+    retiredPod: pod ? (retiring ? pod.metadata.uid : undefined) : status.retiredPod,
+  };
 }
 
-function healthAfter(
-  { controller, health }: Seen,
-  status: ControllerStatus,
-  leaving: boolean,
-  blocked?: Omit<Health, 'phase'>,
-): Health {
+function healthAfter({ controller, health }: Seen, status: ControllerStatus, retiring: boolean, blocked?: Why): Health {
   if (health.phase === 'Stopped') return health;
   if (!status.applied) return { ...(blocked ?? health), phase: 'Pending' };
-  return leaving || !controller.status?.applied ? starting(`${controller.metadata.name}-0`) : health;
+  return retiring || !controller.status?.applied ? starting(`${controller.metadata.name}-0`) : health;
 }
 
-/** Pods are watched. Jenkins can only be asked: often while something is under way, then ever more rarely. */
-function secondsToNextLook(seen: Seen, { release, bundle }: ControllerStatus, hindered: boolean): number {
-  const polling = release?.state === 'Draining' || bundle?.available?.state === 'Reloading' || mustReload(seen);
-  const changes = [release?.since, bundle?.available?.since, seen.pod?.metadata.creationTimestamp];
-  const latest = Math.max(
-    ...[...changes, seen.controller.metadata.creationTimestamp].map((time) => Date.parse(time ?? '0')),
-  );
-  const calm = (seen.now.getTime() - latest) / 1000;
-  const pace = (share: number, least: number, most: number) => Math.min(Math.max(calm * share, least), most);
-  if (polling) return pace(0.05, 0.25, 5);
-  const unanswered = !seen.jenkins && seen.health.phase !== 'Stopped';
-  if (hindered || unanswered) return pace(0.2, 2, 15);
-  return pace(0.5, 2, 300) * (0.75 + Math.random() / 2);
+/** Shows a failure that trying again will not mend, such as a quota or a damaged ConfigMap. A good pass clears it. */
+export async function reportStall({ client }: World, controller: Controller, error: unknown): Promise<void> {
+  const lasting = hasStatus(error, 400, 403, 413, 422) || error instanceof Unreadable;
+  if (!lasting) return;
+  const others = controller.status?.conditions?.filter(({ type }) => type !== 'Stalled' && type !== 'Ready') ?? [];
+  const { message } = error;
+  const stalled = [condition('Ready', 'Unknown', 'Stalled', message), condition('Stalled', true, 'Stalled', message)];
+  await client.updateStatus(controllers, controller, {
+    ...controller.status,
+    ...observed(controller, [...stalled, ...others]),
+  });
 }

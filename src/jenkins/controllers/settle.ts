@@ -1,5 +1,5 @@
 import type { Why } from '../../rollout/target.ts';
-import type { ControllerStatus } from '../kinds/controller.ts';
+import { type ControllerStatus, isReleasing } from '../kinds/controller.ts';
 import type { BlueprintRef } from '../kinds/release.ts';
 import { reported } from './bundle/reports.ts';
 import { draw } from './desire.ts';
@@ -7,6 +7,7 @@ import { dueOf } from './due.ts';
 import { HALTS } from './halts.ts';
 import { hasStarted, isReady, podDigestOf } from './health.ts';
 import type { Seen } from './observe.ts';
+import { listed } from './release/decide.ts';
 import type { World } from './world.ts';
 
 /** Works out what is due. A controller that is not up takes it at once; any other waits for a release. */
@@ -15,7 +16,6 @@ export async function settle(
   seen: Seen,
   status: ControllerStatus,
   desired: BlueprintRef,
-  releasing: boolean,
 ): Promise<{ status: ControllerStatus; held?: Why }> {
   const { controller, health, pod, now } = seen;
   const { applied, failed, lastGood } = status;
@@ -29,7 +29,7 @@ export async function settle(
   const policy = world.fleet.defaults.get('default')?.spec.upgradePolicy ?? 'auto';
   const halts = world.halts.get({ namespace: world.fleet.namespace, name: HALTS })?.data ?? {};
   const { due, held } = dueOf({ desired, applied, failed, policy, halts, down });
-  if (releasing) return { status, held };
+  if (isReleasing(status)) return { status, held };
   if (desired.digest === applied.digest) {
     return { status: { ...status, applied: desired, failed: health.phase === 'Connected' ? undefined : failed } };
   }
@@ -37,6 +37,10 @@ export async function settle(
   const origin = desired.revision === applied.revision ? desired : applied;
   const renamed = { ...applied, profile: origin.profile, selection: origin.selection };
   if (!due || !down) return { status: { ...status, applied: renamed, due }, held };
+
+  // A Jenkins that has failed, as on a plugin, may be building all the same.
+  const builds = (await seen.jenkins?.client.runningBuilds()) ?? [];
+  if (builds.length > 0) return { status, held: { reason: 'Busy', message: `A change waits for ${listed(builds)}.` } };
 
   const onHeld =
     due.revision !== desired.revision && seen.applied && (await draw(world, seen, status, seen.applied.revision));

@@ -1,10 +1,10 @@
 import type { Cache } from '../../kube/cache.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import { isOver } from '../kinds/release.ts';
+import { isReleasing } from '../kinds/controller.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import type { PluginSource } from '../upstream/source.ts';
-import { reconcile } from './reconcile.ts';
+import { reconcile, reportStall } from './reconcile.ts';
 import { CONTROLLER_LABEL } from './workload/layout.ts';
 import { watchWorld } from './world.ts';
 
@@ -17,7 +17,11 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
     'controller',
     async (key) => {
       const controller = fleet.controllers.get(key);
-      if (controller && !controller.metadata.deletionTimestamp) return reconcile(world, controller);
+      if (!controller || controller.metadata.deletionTimestamp) return;
+      return reconcile(world, controller).catch(async (error) => {
+        await reportStall(world, controller, error);
+        throw error;
+      });
     },
     WORKERS,
   );
@@ -39,7 +43,7 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
   });
 
   const claimedBy = fleet.controllers.index(({ status }) => [
-    status?.release && !isOver(status.release) ? status.release.operation : undefined,
+    isReleasing(status) ? status?.release?.operation : undefined,
   ]);
   fleet.operations.onChange(({ metadata, spec }, { next }) => {
     if (!next || spec.cancel) claimedBy(keyOf(metadata)).forEach(add);

@@ -1,9 +1,16 @@
 import { type Pod, pods, volumeClaims } from '../../kube/builtin.ts';
+import { unless } from '../../kube/client.ts';
 import { pathOf } from '../../kube/objects.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { claimNameOf } from './blueprint.ts';
 import { MANAGED_BY_LABEL } from './workload/layout.ts';
+import { volumeClaim } from './workload/objects.ts';
+import type { Workload } from './workload/workload.ts';
 import type { World } from './world.ts';
+
+/** The size that was last asked for, as it was written: the API server puts quantities in its own form. */
+const SIZE = 'instar.dev/size';
+const DEFAULT_SIZE = '20Gi';
 
 const mounts = (spec: Pod['spec'], claim: string): boolean =>
   !!spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim);
@@ -39,4 +46,25 @@ export async function otherUserOf(world: World, controller: Controller, claim: s
   const live = ({ status }: Pod) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed';
   const user = items.find((pod) => live(pod) && mounts(pod.spec, claim));
   return user && `Pod ${user.metadata.name} mounts the claim ${claim}. Jenkins starts once that pod is gone.`;
+}
+
+/** Makes the Controller's own claim, or asks it to grow. It has no owner: the next Controller of this name takes it. */
+export async function provideClaim(
+  { client, claims }: World,
+  controller: Controller,
+  workload: Workload,
+): Promise<undefined> {
+  const { size, storageClassName, existingClaim } = controller.spec.persistence ?? {};
+  if (existingClaim || workload.claimName !== claimNameOf(controller)) return;
+  const claim = volumeClaim(workload, { size: size ?? DEFAULT_SIZE, storageClassName });
+  const annotations = { [SIZE]: size ?? DEFAULT_SIZE };
+  const found = claims.get(claim.metadata);
+  if (!found && !(await client.get(volumeClaims, claim.metadata))) {
+    await client.create(volumeClaims, { ...claim, metadata: { ...claim.metadata, annotations } }).catch(unless(409));
+  } else if (found && size && found.metadata.annotations?.[SIZE] !== size) {
+    await client.patch(volumeClaims, found.metadata, {
+      metadata: { annotations },
+      spec: { resources: claim.spec.resources },
+    });
+  }
 }

@@ -4,7 +4,7 @@ import { defineKind, nameSchema, readyColumns, reference, rules } from '../../ku
 import type { ObjectOf } from '../../kube/objects.ts';
 import { bundleStatusSchema, timingSchema } from './bundle.ts';
 import { group } from './common.ts';
-import { blueprintRefSchema, dueSchema, releaseSchema } from './release.ts';
+import { blueprintRefSchema, dueSchema, isOver, releaseSchema } from './release.ts';
 
 const spec = z.object({
   version: z
@@ -106,3 +106,5 @@ export const controllers = defineKind({
 
 export type Controller = ObjectOf<typeof controllers>;
 export type ControllerStatus = z.infer<typeof status>;
+
+export const isReleasing = ({ release }: ControllerStatus = {}): boolean => release !== undefined && !isOver(release);

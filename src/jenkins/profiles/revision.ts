@@ -1,6 +1,6 @@
 import { type ConfigMap, configMaps } from '../../kube/builtin.ts';
 import { type Client, unless } from '../../kube/client.ts';
-import type { ConfigMaps, Reader } from '../../kube/config-maps.ts';
+import { type ConfigMaps, type Reader, readStored } from '../../kube/config-maps.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { byId, type PluginSet } from '../plugins/release.ts';
 
@@ -77,7 +77,5 @@ export class Revisions {
 }
 
 export function parseRevision(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>): Revision {
-  const { format, ...revision } = JSON.parse(data[KEY] ?? '{}');
-  if (format !== FORMAT) throw new Error(`${metadata.name} has format ${format}, which this Instar cannot read.`);
-  return revision;
+  return readStored({ metadata, data }, KEY, FORMAT);
 }

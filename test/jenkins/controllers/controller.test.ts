@@ -82,13 +82,6 @@ describe('a new Controller', () => {
   test("waits while another pod mounts its claim, and takes over nobody's Service", async () => {
     const team = await newTeam(sandbox);
     const { namespace } = team;
-    await team.create({ persistence: { existingClaim: 'old' }, powerState: 'Stopped' });
-    await team.reaches({ phase: 'Stopped' });
-    await client.delete(services, team.ref);
-    await client.delete(controllers, team.ref);
-    await expect.poll(() => client.get(statefulSets, team.ref)).toBeUndefined();
-
-    await expect.poll(() => client.get(services, team.ref)).toBeUndefined();
     await client.create(services, { metadata: team.ref, spec: { ports: [{ port: 80 }] } });
     await team.create({ persistence: { existingClaim: 'old' } });
     await expect.poll(() => team.reason('Ready')).toBe('NameTaken');

@@ -3,7 +3,7 @@ import { describeFinding, validityOf } from '../../bundles/findings.ts';
 import { effectiveTiming, type Timing, timingAction } from '../../bundles/timing.ts';
 import type { BundleStatus, Offer } from '../../kinds/bundle.ts';
 import type { BlueprintRef } from '../../kinds/release.ts';
-import { type Blueprint, markerOf } from '../blueprint.ts';
+import { type Drawn, markerOf } from '../blueprint.ts';
 import type { Seen } from '../observe.ts';
 import { reported, type Update } from './reports.ts';
 
@@ -22,7 +22,7 @@ export function mustReload({ controller, jenkins }: Seen): boolean {
 }
 
 /** The available version, when Jenkins is to read it next: in the reload that is under way, or at its next start. */
-export function stagedOf(seen: Seen): { ref: BlueprintRef; blueprint: Blueprint } | undefined {
+export function stagedOf(seen: Seen): Drawn | undefined {
   const { applied, bundle, release } = seen.controller.status ?? {};
   const offer = bundle?.available;
   if (!offer?.blueprint || !seen.offered || offer.basis !== applied?.digest) return undefined;

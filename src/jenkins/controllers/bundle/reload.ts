@@ -1,6 +1,10 @@
 import { pods } from '../../../kube/builtin.ts';
-import type { ReloadResult } from '../jenkins-client.ts';
+import { reloadFailure } from '../../bundles/check-answer.ts';
+import type { BlueprintRef } from '../../kinds/release.ts';
+import { type Blueprint, jcascOf, markerOf } from '../blueprint.ts';
+import { JenkinsError, type ReloadResult } from '../jenkins-client.ts';
 import type { Seen } from '../observe.ts';
+import { withFileNames } from '../workload/files.ts';
 import { witnessPath } from '../workload/layout.ts';
 import type { World } from '../world.ts';
 
@@ -9,11 +13,17 @@ const REFRESH = 'instar.dev/configuration';
 const RETRY_MS = 5 * 60_000;
 
 /**
- * Has Jenkins load the files that carry this marker. Gives nothing while there is no result yet.
+ * Has Jenkins load this blueprint's JCasC. Gives nothing while there is no result yet.
  * Jenkins is asked first what it has loaded, so that a reload whose answer was lost is not repeated.
  */
-export async function reload(world: World, seen: Seen, marker: string): Promise<ReloadResult | undefined> {
+export async function reload(
+  world: World,
+  seen: Seen,
+  ref: BlueprintRef,
+  blueprint: Blueprint,
+): Promise<ReloadResult | undefined> {
   const { controller, pod, jenkins } = seen;
+  const marker = markerOf(controller, ref);
   const memory = world.memoryOf(controller);
   const last = memory.lastReload?.marker === marker ? memory.lastReload : undefined;
   // A reload that fails halfway may have set the marker, so its answer counts for more.
@@ -25,12 +35,26 @@ export async function reload(world: World, seen: Seen, marker: string): Promise<
     const metadata = { uid: pod.metadata.uid, annotations: { [REFRESH]: marker } };
     await world.client.patch(pods, pod.metadata, { metadata });
   }
-  if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
-  world.runtime.fence();
-  memory.loaded = undefined;
-  const answer = await jenkins.client.reload();
-  const shown = !answer.ok || (await jenkins.client.loadedConfiguration(marker)) === marker;
-  const result = shown ? answer : { ok: false, reason: 'Jenkins reported success, but does not show the new version.' };
-  memory.lastReload = { marker, at: Date.now(), result };
-  return result;
+  try {
+    if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
+    world.runtime.fence();
+    memory.loaded = undefined;
+    const answer = await jenkins.client.reload();
+    const shown = answer.ok && (await jenkins.client.loadedConfiguration(marker)) === marker;
+    const reason = answer.ok ? 'Jenkins reported success, but does not show the new version.' : answer.reason;
+    memory.lastReload = {
+      marker,
+      at: Date.now(),
+      result: shown ? answer : { ok: false, reason: worded(reason, blueprint) },
+    };
+    return memory.lastReload.result;
+  } catch (error) {
+    if (error instanceof JenkinsError) return undefined;
+    throw error;
+  }
+}
+
+function worded(reason: string, blueprint: Blueprint): string {
+  const files = jcascOf(blueprint);
+  return reloadFailure(withFileNames(reason, files), files);
 }

@@ -12,10 +12,12 @@ export interface Update {
 
 /** Adds a report. It replaces the one that told of this update's start, and closes any other that is still open. */
 export function reported(bundle: BundleStatus | undefined, { from, to, action, outcome }: Update, now: Date): Report[] {
+  const reports = bundle?.reports ?? [];
+  const begun = reports.find((each) => each.ongoingAction && each.toBundleChecksum === to.checksum);
   const report: Report = {
-    fromBundleVersion: from?.version ?? null,
+    fromBundleVersion: begun?.fromBundleVersion ?? from?.version ?? null,
     toBundleVersion: to.version,
-    fromBundleChecksum: from?.checksum ?? null,
+    fromBundleChecksum: begun?.fromBundleChecksum ?? from?.checksum ?? null,
     toBundleChecksum: to.checksum,
     source: to.source ?? 'AUTOMATIC',
     action,
@@ -25,10 +27,7 @@ export function reported(bundle: BundleStatus | undefined, { from, to, action, o
     error: typeof outcome === 'object' ? outcome.error : null,
     time: now.toISOString(),
   };
-  const earlier = (bundle?.reports ?? []).filter(
-    (each) => !each.ongoingAction || each.toBundleChecksum !== to.checksum,
-  );
-  return [report, ...closed(earlier)].slice(0, KEPT);
+  return [report, ...closed(reports.filter((each) => each !== begun))].slice(0, KEPT);
 }
 
 /** For when the version that was under way is no longer the one in the ConfigMap. */

@@ -7,9 +7,8 @@ import { removedKeys } from '../../bundles/removed-keys.ts';
 import { effectiveTiming, timingAction } from '../../bundles/timing.ts';
 import type { Offer } from '../../kinds/bundle.ts';
 import type { Controller } from '../../kinds/controller.ts';
-import type { BlueprintRef } from '../../kinds/release.ts';
 import type { Revision } from '../../profiles/revision.ts';
-import { type Blueprint, type LockedBundle, pluginsOf } from '../blueprint.ts';
+import { type Drawn, type LockedBundle, pluginsOf } from '../blueprint.ts';
 import { lock, outage } from '../draw.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
@@ -47,8 +46,7 @@ export async function validate(
   world: World,
   seen: Seen,
   source: Bundle,
-  applied: Blueprint,
-  ref: BlueprintRef,
+  { blueprint: applied, ref }: Drawn,
 ): Promise<Verdict> {
   const against = { basis: ref.digest, checked: !!seen.jenkins };
   const rejected = (findings: Finding[]) => ({ ...against, findings: shortlist(findings), needsRestart: false });

@@ -4,6 +4,7 @@ import type { ControllerStatus } from '../../kinds/controller.ts';
 import type { Claim } from '../../kinds/release.ts';
 import { failOffer, mustReload } from '../bundle/offer.ts';
 import { hasStarted } from '../health.ts';
+import { JenkinsError } from '../jenkins-client.ts';
 import { podOf, type Seen } from '../observe.ts';
 import type { World } from '../world.ts';
 import { accept } from './accept.ts';
@@ -56,7 +57,13 @@ export async function advanceRelease(
       return advanceRelease(world, seen, entering('Draining', undefined, { to }));
     }
     case 'drain':
-      return advanceRelease(world, seen, status, jenkins ? await drain(world, jenkins) : []);
+      try {
+        return await advanceRelease(world, seen, status, jenkins && (await drain(world, jenkins)));
+      } catch (error) {
+        if (!(error instanceof JenkinsError)) throw error;
+        const health = { ...seen.health, message: error.message };
+        return advanceRelease(world, { ...seen, health, jenkins: undefined }, status);
+      }
     case 'replacePod': {
       if (jenkins) await quiet(world, jenkins);
       const from = status.applied?.digest === status.lastGood?.digest ? status.applied : undefined;
