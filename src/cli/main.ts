@@ -6,6 +6,12 @@ type Register = (program: Command) => void;
 /** A command's code is loaded only when it is named, or for the help text. */
 const commands: Record<string, () => Promise<{ register: Register }>> = {
   status: () => import('./client/status.ts'),
+  candidates: () => import('./client/candidates.ts'),
+  diff: () => import('./client/diff.ts'),
+  promote: () => import('./client/promote.ts'),
+  export: () => import('./client/export.ts'),
+  rollback: () => import('./client/rollback.ts'),
+  profile: () => import('./client/profile.ts'),
   upgrade: () => import('./client/upgrade.ts'),
   operation: () => import('./client/operation.ts'),
   bundle: () => import('./client/bundle.ts'),

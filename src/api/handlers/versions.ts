@@ -11,7 +11,7 @@ import { DEFAULTS, setPolicy } from '../intent/policy.ts';
 import { promote } from '../intent/promote.ts';
 import { found } from '../refusal.ts';
 import { revertWarnings } from '../views/gitops.ts';
-import { byName } from '../views/order.ts';
+import { byName, newestCoreFirst } from '../views/order.ts';
 import { candidateView, profileView, type Visible } from '../views/versions.ts';
 import type { Handlers } from './handlers.ts';
 
@@ -46,20 +46,18 @@ export function versionHandlers(fleet: Sources, upstreamUrl: string) {
     async listCandidates(caller) {
       await authorize(caller, 'list', candidates);
       const visible = await visibleTo(caller);
-      const items = fleet.candidates
-        .list()
-        .map((candidate) => candidateView(candidate, fleet.profiles.get(candidate.spec.profileRef), visible))
-        .sort((a, b) => compareVersions(b.spec.resolveVersion, a.spec.resolveVersion) || byName(a, b));
+      const sorted = fleet.candidates.list().sort(newestCoreFirst);
+      const items = await Promise.all(sorted.map((candidate) => candidateView(candidate, fleet, visible)));
       return { items, upstreamMetadata: upstreamMetadata(upstreamUrl) };
     },
     async getCandidate(caller, ref) {
       await authorize(caller, 'get', candidates, ref);
       const candidate = found(fleet.candidates.get(ref), candidates, ref);
-      return candidateView(candidate, fleet.profiles.get(candidate.spec.profileRef), await visibleTo(caller));
+      return candidateView(candidate, fleet, await visibleTo(caller));
     },
     async promote(caller, request) {
       const candidate = await promote(caller, request);
-      return candidateView(candidate, fleet.profiles.get(candidate.spec.profileRef), await visibleTo(caller));
+      return candidateView(candidate, fleet, await visibleTo(caller));
     },
     async getPolicy(caller) {
       await authorize(caller, 'get', provisioningDefaults, DEFAULTS);

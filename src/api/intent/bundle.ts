@@ -4,21 +4,20 @@ import { type Controller, controllers } from '../../jenkins/kinds/controller.ts'
 import { keyOf, type Ref } from '../../kube/objects.ts';
 import { authorize, type Caller } from '../auth/caller.ts';
 import { Refusal } from '../refusal.ts';
-import { current, outcome, PATIENCE_MS } from './outcome.ts';
+import { current, outcome } from './outcome.ts';
 
 /** Asks for a bundle version to be reloaded, restarted for or skipped. The operator judges the request. */
 export async function requestBundle(
   caller: Caller,
   ref: Ref,
   request: Omit<BundleRequest, 'id'>,
-  patienceMs = PATIENCE_MS,
 ): Promise<{ acknowledged: boolean; message: string }> {
   await authorize(caller, 'patch', controllers, ref);
   const value = JSON.stringify({ ...request, id: randomUUID() });
   await caller.client.patch(controllers, ref, { metadata: { annotations: { [BUNDLE_REQUEST]: value } } });
 
   const answered = ({ status }: Controller) => status?.bundle?.request?.value === value;
-  const { metadata, status } = await outcome(() => current(caller, controllers, ref), answered, patienceMs);
+  const { metadata, status } = await outcome(() => current(caller, controllers, ref), answered);
   const answer = status?.bundle?.request;
   if (answer?.value === value) {
     if (answer.accepted) return { acknowledged: true, message: answer.message };

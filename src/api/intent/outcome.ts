@@ -4,7 +4,7 @@ import { authorize, type Caller } from '../auth/caller.ts';
 import { found } from '../refusal.ts';
 
 /** How long a request waits for the operator before it answers that its intent is stored. */
-export const PATIENCE_MS = 5000;
+const PATIENCE_MS = 5000;
 
 /** The object as it is now, read with the caller's own rights. */
 export async function current<T extends KubeObject>(caller: Caller, resource: Resource<T>, ref: Ref): Promise<T> {
@@ -21,9 +21,8 @@ export async function toChange<T extends KubeObject>(caller: Caller, resource: R
 export async function outcome<T extends KubeObject>(
   read: () => Promise<T>,
   answered: (object: T) => boolean,
-  patienceMs: number,
 ): Promise<T> {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + PATIENCE_MS;
   for (let pause = 50; ; pause = Math.min(2 * pause, 500)) {
     const object = await read();
     if (answered(object) || performance.now() >= deadline) return object;

@@ -2,7 +2,7 @@ import { type Candidate, candidates } from '../../jenkins/kinds/candidate.ts';
 import { unless } from '../../kube/client.ts';
 import type { Caller } from '../auth/caller.ts';
 import { Refusal } from '../refusal.ts';
-import { current, outcome, PATIENCE_MS, toChange } from './outcome.ts';
+import { current, outcome, toChange } from './outcome.ts';
 
 const MAX_ATTEMPTS = 10;
 
@@ -13,7 +13,7 @@ const ADVICE = {
 };
 
 /** Passes a candidate that is Ready or Promoted, on the revision that the caller means. */
-function check({ metadata: { name }, status }: Candidate, revision: string | undefined): void {
+export function checkPromotable({ metadata: { name }, status }: Candidate, revision: string | undefined): void {
   const phase = status?.phase ?? 'Pending';
   if (phase !== 'Ready' && phase !== 'Promoted') {
     const error = `${name} is ${phase}, and only a Ready candidate can be promoted. ${ADVICE[phase]}`;
@@ -32,14 +32,13 @@ function check({ metadata: { name }, status }: Candidate, revision: string | und
 export async function promote(
   caller: Caller,
   { name, revision: reviewed }: { name: string; revision?: string },
-  patienceMs = PATIENCE_MS,
 ): Promise<Candidate> {
   const read = () => current(caller, candidates, { name });
   let candidate = await toChange(caller, candidates, { name });
   const revision = reviewed ?? candidate.status?.revision;
 
   for (let attempt = 1; ; attempt++) {
-    check(candidate, revision);
+    checkPromotable(candidate, revision);
     if (candidate.status?.phase === 'Promoted') return candidate;
     if (candidate.spec.approval?.revision === revision) break;
     const { resourceVersion } = candidate.metadata;
@@ -49,10 +48,13 @@ export async function promote(
     candidate = await read();
   }
 
-  const decided = ({ status }: Candidate) =>
-    status?.revision !== revision || !['Ready', 'Pending'].includes(status?.phase ?? '');
-  candidate = await outcome(read, decided, patienceMs);
-  // A candidate that went back to Pending on the same revision keeps its approval.
-  if (decided(candidate)) check(candidate, revision);
-  return candidate;
+  const decided = ({ spec, status }: Candidate) =>
+    !spec.approval || status?.revision !== revision || !['Ready', 'Pending'].includes(status?.phase ?? '');
+  candidate = await outcome(read, decided);
+  // One that went back to Pending on the same revision keeps its approval, and may yet be promoted.
+  if (!decided(candidate)) return candidate;
+  checkPromotable(candidate, revision);
+  if (candidate.status?.phase === 'Promoted') return candidate;
+  const error = `The approval of ${name} lapsed, since its profile changed. Review it again.`;
+  throw new Refusal(409, error, { code: 'RevisionChanged', phase: 'Ready' });
 }

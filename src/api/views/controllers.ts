@@ -13,7 +13,7 @@ export type Advisories = Map<string | undefined, z.infer<typeof exposureSchema>[
 
 export function advisoriesByRevision(profiles: Profile[]): Advisories {
   const statuses = profiles.flatMap(({ status }) => (status?.revision ? [status] : []));
-  const revisions = statuses;
+  const revisions = [...statuses.flatMap(({ history = [] }) => history), ...statuses];
   return new Map(revisions.map(({ revision, advisories }) => [revision, advisories]));
 }
 

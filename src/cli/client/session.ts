@@ -30,6 +30,8 @@ export interface Session<Flags = object> {
 export interface Result {
   json: object;
   text: string;
+  /** For standard error, when standard output is a manifest. */
+  notes?: string;
   /** For standard error, in either format. */
   warnings?: string[];
   exit?: number;
@@ -81,8 +83,9 @@ export function onCluster<Flags, Args extends unknown[]>(
       process.stdout.on('error', () => process.exit());
       try {
         const session = { caller: await callerOf(client), flags, namespace: flags.namespace ?? namespace };
-        const { json, text, warnings, exit } = await run(session, ...(command.processedArgs as Args));
+        const { json, text, notes, warnings, exit } = await run(session, ...(command.processedArgs as Args));
         console.log(flags.output === 'json' ? JSON.stringify(json, null, 2) : text);
+        if (notes) console.error(notes);
         warn(warnings);
         process.exitCode = exit;
       } catch (error) {

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { current } from '../../api/intent/outcome.ts';
+import { checkPromotable } from '../../api/intent/promote.ts';
+import { exportCandidate } from '../../jenkins/candidates/manifests.ts';
+import { candidates } from '../../jenkins/kinds/candidate.ts';
+import { manifests } from './manifests.ts';
+import { onCluster, type Result, type Session } from './session.ts';
+
+async function run({ caller, flags }: Session, name: string): Promise<Result> {
+  const candidate = await current(caller, candidates, { name });
+  checkPromotable(candidate, candidate.status?.revision);
+  const { pluginSet, profile } = await exportCandidate({ ...caller, namespace: flags.operatorNamespace }, name);
+  return manifests(pluginSet, profile);
+}
+
+export function register(program: Command): void {
+  const description = 'Print the manifests that promote a candidate, for a profile that is kept in Git.';
+  onCluster(program.command('export').description(description).argument('<candidate>'), run);
+}

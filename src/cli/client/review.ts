@@ -1,0 +1,31 @@
+import type { CandidateStatus } from '../../jenkins/kinds/candidate.ts';
+import { keyOf } from '../../kube/objects.ts';
+import { sections, titled } from './table.ts';
+
+/** What a person should read before a profile moves. */
+export function review({ changes, preflight }: Pick<CandidateStatus, 'changes' | 'preflight'>): string {
+  const { updated = [], added = [], withdrawn = [], deprecated = [] } = changes ?? {};
+  const plugins = [
+    ...updated.map(({ id, from, to, compatibleSince }) => ({
+      ...{ plugin: id, from, to },
+      note: compatibleSince && `crosses ${compatibleSince}: it may rewrite stored configuration`,
+    })),
+    ...added.map(({ id, version }) => ({ plugin: id, from: '', to: version, note: 'added' })),
+    ...withdrawn.map(({ id, version }) => ({ plugin: id, from: version, to: version, note: 'withdrawn upstream' })),
+    ...deprecated.map(({ id, url }) => ({ plugin: id, from: '', to: '', note: `deprecated: ${url}` })),
+  ];
+  const advisories = (which: 'advisoriesFixed' | 'advisoriesRemaining') =>
+    (changes?.[which] ?? []).map(({ id, plugin = 'Jenkins', message, url }) => ({ id, in: plugin, message, url }));
+  const findings = (preflight?.findings ?? []).flatMap(({ conflicts, unreadable, ...ref }) =>
+    (unreadable ? [unreadable] : conflicts.map(({ message }) => message)).map((finding) => ({
+      controller: keyOf(ref),
+      finding,
+    })),
+  );
+  return sections(
+    titled('Plugins', plugins),
+    titled('Advisories fixed', advisories('advisoriesFixed')),
+    titled('Advisories remaining', advisories('advisoriesRemaining')),
+    titled('Pre-flight', findings),
+  );
+}

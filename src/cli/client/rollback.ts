@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { Refusal } from '../../api/refusal.ts';
+import { revertWarnings } from '../../api/views/gitops.ts';
+import { rollBack } from '../../jenkins/candidates/manifests.ts';
+import { controllers } from '../../jenkins/kinds/controller.ts';
+import { profiles } from '../../jenkins/kinds/profile.ts';
+import { keyOf } from '../../kube/objects.ts';
+import { onCluster, type Result, type Session } from './session.ts';
+import { listed } from './snapshot.ts';
+import { sections } from './table.ts';
+
+async function run({ caller, flags }: Session<{ dryRun?: boolean }>, name: string): Promise<Result> {
+  // Asked first, so that no plugin set is left behind.
+  if (!flags.dryRun && !(await caller.may('patch', profiles, { name }))) {
+    throw new Refusal(
+      403,
+      `${caller.username} may not patch the profile ${name}. Ask an administrator to roll it back.`,
+    );
+  }
+  const fleet = await listed(caller, controllers);
+  const { profile, previous } = await rollBack({ ...caller, namespace: flags.operatorNamespace }, name, flags);
+  const ahead = fleet
+    .filter(({ status }) => status?.applied?.profile === name && status.applied.revision !== previous.revision)
+    .map(({ metadata }) => keyOf(metadata));
+
+  const offer = ahead.length > 0 ? `instar upgrade -A --allow-downgrade ${ahead.join(' ')}` : undefined;
+  const caution = 'A newer Jenkins may have migrated its data, so no controller goes to an older core by itself.';
+  const text = sections(
+    `${name} ${flags.dryRun ? 'would return' : 'has returned'} to Jenkins ${previous.core}, revision ${previous.revision}.`,
+    offer ? `${caution} To take them back:\n  ${offer}` : 'No controller runs anything else from it.',
+  );
+  const warnings = revertWarnings(profile, 'Revert the commit in Git instead.');
+  const json = { profile: name, core: previous.core, revision: previous.revision, controllers: ahead, offer, warnings };
+  return { json, text, warnings };
+}
+
+export function register(program: Command): void {
+  const command = program.command('rollback').description('Return a profile to its previous revision.');
+  onCluster(command.argument('<profile>').option('--dry-run', 'show what would happen, and write nothing'), run);
+}

@@ -1,0 +1,137 @@
+import { describe, expect, test } from 'vitest';
+import { operations } from '../../../src/jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../../src/jenkins/kinds/candidate.ts';
+import { controllers } from '../../../src/jenkins/kinds/controller.ts';
+import { profiles } from '../../../src/jenkins/kinds/profile.ts';
+import { biosVersions } from '../../../src/metal/kinds/bios-version.ts';
+import { INSTAR } from '../../../src/sandbox/container.ts';
+import { run } from '../../../src/sandbox/process.ts';
+import { addBiosSet, addTeams, CANDIDATE, QUICK } from '../../api/teams.ts';
+import { useSandbox } from '../../sandbox.ts';
+
+const sandbox = await useSandbox(QUICK);
+const { client } = sandbox;
+const { putBundle } = await addTeams(sandbox);
+
+const withKubeconfig = (KUBECONFIG: string) => (line: string) =>
+  run(process.execPath, [INSTAR, ...line.split(' ')], { env: { KUBECONFIG, INSTAR_UPSTREAM_URL: sandbox.site.url } });
+const as = async (name, role, namespace?) =>
+  withKubeconfig(sandbox.writeKubeconfig(name, (await sandbox.addUser(name, role, namespace)).token));
+const admin = withKubeconfig(sandbox.kubeconfig);
+const promoter = await as('promoter', 'instar-promoter');
+const viewer = await as('viewer', 'instar-viewer');
+const tenant = await as('tenant', 'instar-promoter', 'web');
+
+const has = (text) => expect.stringContaining(text);
+const like = (pattern) => expect.stringMatching(pattern);
+const site = async () => (await client.get(controllers, { namespace: 'web', name: 'site' })).status;
+const coreOf = async (name) => (await client.get(profiles, { name }))?.status?.core;
+
+describe('reading', () => {
+  test('status shows the fleet to a viewer, and one namespace to a tenant', async () => {
+    expect(await viewer('status')).toMatchObject({
+      code: 0,
+      stdout: like(/payroll +ledger +Connected +2\.528\.1 +lts.*Waiting for a person.*lts-2-528-3/s),
+    });
+    const own = JSON.parse((await tenant('status -n web -o json')).stdout);
+    expect(own.controllers.map(({ name }) => name)).toEqual(['shop', 'site']);
+  });
+
+  test('candidates and diff show what is on offer', async () => {
+    expect((await viewer('candidates')).stdout).toMatch(/lts-2-528-3 +2\.528\.1 +2\.528\.3 +Ready/);
+    expect((await viewer(`diff ${CANDIDATE}`)).stdout).toMatch(
+      /git +5\.8\.0 +5\.10\.1.*Advisories fixed.*SECURITY-9001.*Pre-flight.*payroll\/ledger/s,
+    );
+  });
+
+  test.for([
+    [tenant, 'status -n payroll', 3, 'may not list controllers in the namespace payroll'],
+    [viewer, `promote ${CANDIDATE}`, 3, 'Ask for the role instar-promoter'],
+    [promoter, `export ${CANDIDATE}`, 3, 'cannot get resource "configmaps"'],
+    [promoter, `promote ${CANDIDATE} --revision other`, 2, 'Review it again'],
+    [promoter, 'upgrade -n web', 1, 'by name, with --selector, or with --all'],
+    [promoter, 'status --context absent', 1, 'no context "absent"'],
+    [withKubeconfig(sandbox.writeKubeconfig('expired', 'expired')), 'status', 3, 'Sign in again'],
+  ] as const)('a refusal has its exit code and its cause (%#)', async ([who, line, code, cause]) => {
+    expect(await who(line)).toEqual({ code, stdout: '', stderr: has(cause) });
+  });
+});
+
+describe('upgrading', () => {
+  test('applying what export prints promotes the candidate', async () => {
+    await sandbox.apply((await admin(`export ${CANDIDATE}`)).stdout);
+    await expect.poll(async () => (await client.get(candidates, { name: CANDIDATE })).status.phase).toBe('Promoted');
+    expect(await promoter(`promote ${CANDIDATE}`)).toEqual({
+      code: 0,
+      stdout: has('lts is on Jenkins 2.528.3. Its controllers are held'),
+      stderr: has('warning: Flux manages lts'),
+    });
+  });
+
+  test('a dry run shows pin conflicts, or says that it could not look', async () => {
+    expect(await admin('upgrade -A --all --dry-run')).toMatchObject({
+      code: 4,
+      stdout: like(/ledger +Fail.*git.*1 +web +shop +Roll +2\.528\.1 +2\.528\.3.*2 of 3 would roll/s),
+    });
+    expect(await promoter('upgrade -A --all --dry-run')).toMatchObject({ code: 0, stderr: has('are not checked') });
+    expect(await client.list(operations)).toEqual([]);
+  });
+
+  test('--watch follows a release to its end, and exits with its result', async () => {
+    expect(await tenant('upgrade -n web -l tier=canary --watch')).toEqual({
+      code: 0,
+      stdout: has('Succeeded 1/1'),
+      stderr: has('web/site: Succeeded'),
+    });
+    expect((await site()).jenkinsVersion).toBe('2.528.3');
+    expect(await tenant('upgrade -n web shop --to 9.9 --watch')).toMatchObject({
+      code: 4,
+      stdout: has('matches no profile'),
+      stderr: has('Flux manages web/shop'),
+    });
+    const [{ metadata }] = await client.list(operations);
+    const refused = await tenant(`operation suspend web/${metadata.name} -o json`);
+    expect([refused.code, JSON.parse(refused.stdout).code]).toEqual([2, 'OperationOver']);
+  });
+
+  test('rollback returns the profile, and offers a command that takes its controllers back', async () => {
+    const { offer, controllers } = JSON.parse((await admin('rollback lts -o json')).stdout);
+    expect(controllers).toEqual(['web/site']);
+    expect((await promoter(`${offer.replace('instar ', '')} --watch`)).code).toBe(0);
+    expect([await coreOf('lts'), (await site()).jenkinsVersion]).toEqual(['2.528.1', '2.528.1']);
+  });
+
+  test('profile new prints a next line that the operator accepts', async () => {
+    sandbox.site.release('2.541.1');
+    const { stdout, stderr } = await admin('profile new 2.541 --from lts');
+    expect(stderr).toMatch(/configuration-as-code +2005\S+ +2030.*payroll\/ledger/s);
+    await sandbox.apply(stdout);
+    await expect.poll(() => coreOf('lts-2-541')).toBe('2.541.1');
+  });
+});
+
+test('a bundle version is reloaded only by name', async () => {
+  await putBundle('web', '2');
+  await expect.poll(async () => (await site()).bundle.available?.state).toBe('Waiting');
+  const unnamed = await tenant('bundle reload site -n web');
+  expect(unnamed).toMatchObject({ code: 1, stderr: has('Name the version') });
+  await tenant(unnamed.stderr.split(': instar ')[1].trim());
+  await expect
+    .poll(async () => (await site()).bundle.reports[0])
+    .toMatchObject({ toBundleVersion: '2', action: 'RELOAD', source: 'CLI', success: true });
+});
+
+test('a BIOS server is approved, fails, and is retried', async () => {
+  const fleet = await addBiosSet(sandbox);
+  await fleet.images.stop();
+  const reasons = async () =>
+    (await client.list(biosVersions)).map(
+      ({ status }) => status.conditions?.find(({ type }) => type === 'Ready')?.reason,
+    );
+  await expect.poll(reasons).toEqual(['AwaitingApproval', 'AwaitingApproval']);
+  expect(await promoter('bios approve db db-1')).toMatchObject({ code: 0, stdout: 'Approved: db-1\n' });
+  await expect.poll(async () => (await client.list(biosVersions))[0].status.state).toBe('Failed');
+  expect((await viewer('bios status db')).stdout).toMatch(/db-1 +rack-1 +Failed.*db-2 +rack-2 +AwaitingApproval/s);
+  expect(await promoter('bios retry db --all')).toMatchObject({ code: 0, stdout: 'Asked to retry: db-1\n' });
+  await expect.poll(reasons).toEqual(['AwaitingApproval', 'AwaitingApproval']);
+});
