@@ -8,7 +8,7 @@ import type { Revision } from '../profiles/revision.ts';
 import { Checks } from './checks.ts';
 import { inLanes } from './lanes.ts';
 import { meansBaseline } from './offers.ts';
-import { fits, skipped, turnedDown, type Verdict } from './report.ts';
+import { fits, judged, skipped, turnedDown, type Verdict } from './report.ts';
 import { Refusal, type Selected, selectTargets } from './select.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
 
@@ -21,6 +21,8 @@ export interface Admission {
   /** A profile whose last edit is still being resolved. To start now would release what it offered before. */
   unsettled?: Profile;
 }
+
+type Fixed = Verdict & { revisionIndex?: number };
 
 export const notFound = skipped('NotFound', 'There is no such Controller.');
 
@@ -44,7 +46,7 @@ export async function admit(request: Request, sources: Sources, now: Date): Prom
   const admission: Admission = { targets: [], revisions: [], contents: new Map() };
   const { revisions, contents } = admission;
 
-  async function fix(controller: Controller): Promise<Verdict & { revisionIndex?: number }> {
+  async function fix(controller: Controller): Promise<Fixed> {
     const { match, revision: offered } = checks.offerFor(controller);
     const revision = checks.automatic
       ? dueRevision(controller)
@@ -76,7 +78,8 @@ export async function admit(request: Request, sources: Sources, now: Date): Prom
   const targets = await inLanes(selected, async (target): Promise<TargetReport> => {
     const controller = existing(sources, target);
     const wave = oneWave ? 0 : (controller?.spec.rolloutWave ?? 0);
-    return { ...target, wave, ...(controller ? await fix(controller) : notFound) };
+    const verdict: Fixed = controller ? await fix(controller) : notFound;
+    return judged({ ...target, wave, revisionIndex: verdict.revisionIndex }, verdict);
   });
   return { ...admission, targets: targets.sort((a, b) => a.wave - b.wave) };
 }

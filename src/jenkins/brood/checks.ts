@@ -7,7 +7,8 @@ import { isOlder } from '../plugins/version.ts';
 import type { Revision } from '../profiles/revision.ts';
 import { type Hold, holdsOf } from './claims.ts';
 import { sharedChanges } from './halts.ts';
-import { needsMove, type Offer, offersOf, selectionAfter } from './offers.ts';
+import { memo } from './memo.ts';
+import { needsMove, type Offer, offerOf, selectionAfter } from './offers.ts';
 import { skipped, turnedDown, type Verdict, waits } from './report.ts';
 import { isAutomatic, type Request, type Sources } from './sources.ts';
 
@@ -15,21 +16,24 @@ import { isAutomatic, type Request, type Sources } from './sources.ts';
 export class Checks {
   readonly #request: Request;
   readonly #sources: Sources;
-  readonly #offers: ReturnType<typeof offersOf>;
-  readonly #servable = new Map<string | undefined, Verdict | undefined>();
+  readonly #offers = memo<Offer>();
+  readonly #servable = memo<Verdict | undefined>();
+  readonly #isOlder = memo<boolean>();
   readonly automatic: boolean;
   readonly holdOn: (controller: Controller) => Hold | undefined;
 
   constructor(request: Request, sources: Sources, now: Date) {
     this.#request = request;
     this.#sources = sources;
-    this.#offers = offersOf(sources.profiles.list());
     this.automatic = isAutomatic(request, sources);
     this.holdOn = holdsOf(sources, now);
   }
 
   offerFor(controller: Controller): Offer {
-    return this.#offers(selectionAfter(controller, this.#request.spec.action));
+    const selection = selectionAfter(controller, this.#request.spec.action);
+    return this.#offers(`${selection.version} ${selection.profileRef ?? ''}`, () =>
+      offerOf(selection, this.#sources.profiles.list()),
+    );
   }
 
   /** Cheap enough to ask of every pending target at every event. */
@@ -118,15 +122,15 @@ export class Checks {
       return skipped('ProfileChanged', 'It no longer resolves to the profile that it had at the start.');
     }
     if (offered.digest !== digest && applied?.revision === offered.digest) return superseded;
-    if (!applied || !isOlder(core, applied.core) || this.#request.spec.action.upgrade?.allowDowngrade) return undefined;
+    if (!applied || this.#request.spec.action.upgrade?.allowDowngrade) return undefined;
+    if (!this.#isOlder(`${core} ${applied.core}`, () => isOlder(core, applied.core))) return undefined;
     const message = `${core} is older than its ${applied.core}. Set action.upgrade.allowDowngrade if its data allows.`;
     return turnedDown('DowngradeNotAllowed', message);
   }
 
   #unservable({ profile }: FixedRevision): Verdict | undefined {
     if (this.#request.spec.action.verb !== 'upgrade') return undefined;
-    if (!this.#servable.has(profile)) this.#servable.set(profile, servability(profile, this.#sources));
-    return this.#servable.get(profile);
+    return this.#servable(profile, () => servability(profile, this.#sources));
   }
 }
 

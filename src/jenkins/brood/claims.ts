@@ -2,6 +2,7 @@ import { keyOf } from '../../kube/objects.ts';
 import { type FixedRevision, isFinished, type Operation, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { type BlueprintRef, type Claim, isOver } from '../kinds/release.ts';
+import { memo } from './memo.ts';
 import { isSettled, type Verdict, waits } from './report.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
 
@@ -70,12 +71,9 @@ export interface Hold {
 
 /** Whether the operation that last claimed a controller still needs its claim. */
 export function holdsOf(sources: Sources, now: Date): (controller: Controller) => Hold | undefined {
-  const reports = new Map<Operation, Map<string, TargetReport>>();
-  const savedReport = (holder: Operation, controller: Controller): TargetReport | undefined => {
-    const report = reports.get(holder) ?? new Map(holder.status?.targets?.map((each) => [keyOf(each), each]));
-    reports.set(holder, report);
-    return report.get(keyOf(controller.metadata));
-  };
+  const reports = memo<Map<string, TargetReport>>();
+  const savedReports = (holder: Operation) =>
+    reports(holder, () => new Map(holder.status?.targets?.map((each) => [keyOf(each), each])));
 
   return (controller) => {
     const claim = controller.status?.release;
@@ -85,7 +83,7 @@ export function holdsOf(sources: Sources, now: Date): (controller: Controller) =
     const holder = sources.operations.get(claim.operation);
     if (holder?.metadata.uid !== claim.operationUID || isSettled(holder)) return undefined;
     // Until the holder has saved the outcome, the claim is all that keeps it from rolling the controller twice.
-    const report = savedReport(holder, controller);
+    const report = savedReports(holder).get(keyOf(controller.metadata));
     if (report && report.state !== claim.state) return hold();
     if (isFinished(holder) || !report?.finishedAt) return undefined;
     const until = new Date(Date.parse(report.finishedAt) + (executionOf(holder, sources).soakSeconds ?? 0) * 1000);

@@ -25,18 +25,8 @@ export function needsMove(controller: Controller, action: OperationSpec['action'
   return version !== (controller.spec.version ?? '') || profileRef !== controller.spec.profileRef;
 }
 
-/** What these profiles offer for a selection. Thousands of controllers share a few, so each is worked out once. */
-export function offersOf(profiles: readonly Profile[]): (selection: Selection) => Offer {
-  const offers = new Map<string, Offer>();
-  return (selection) => {
-    const key = `${selection.version} ${selection.profileRef ?? ''}`;
-    const offer = offers.get(key) ?? offerOf(matchProfile(selection, profiles));
-    offers.set(key, offer);
-    return offer;
-  };
-}
-
-function offerOf(match: Match): Offer {
+export function offerOf(selection: Selection, profiles: readonly Profile[]): Offer {
+  const match = matchProfile(selection, profiles);
   if (match.is === 'unresolved') return { match };
   if (match.is === 'baseline') {
     return { match, revision: { digest: revisionDigest(match.revision), core: match.revision.core } };

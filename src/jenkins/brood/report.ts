@@ -30,8 +30,13 @@ export const turnedDown = (reason: string, message: string): Verdict => ({
   excused: true,
 });
 
-export function judged({ namespace, name, wave, revisionIndex }: TargetReport, verdict: Verdict): TargetReport {
-  return { namespace, name, wave, revisionIndex, ...verdict };
+export function judged(
+  { namespace, name, wave, revisionIndex }: Omit<TargetReport, 'state'>,
+  verdict: Verdict,
+): TargetReport {
+  // Spelt out, since this runs for every target at every event and entries of one shape are much faster to read.
+  const { state, reason, message, finishedAt, excused } = verdict;
+  return { namespace, name, wave, state, reason, message, revisionIndex, finishedAt, excused };
 }
 
 /** An operation that was cancelled or failed fast ends before the pods that it had already taken down are back. */
