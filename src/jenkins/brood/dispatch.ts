@@ -1,9 +1,11 @@
 import { unless } from '../../kube/client.ts';
-import { keyOf } from '../../kube/objects.ts';
+import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { hasStatus } from '../../kube/transport.ts';
+import type { Why } from '../../rollout/target.ts';
 import type { Operation, TargetReport } from '../kinds/brood-operation.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
+import { provisioningDefaults } from '../kinds/defaults.ts';
 import type { Claim } from '../kinds/release.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { Checks } from './checks.ts';
@@ -13,7 +15,7 @@ import { recordHalts } from './halts.ts';
 import { inLanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
 import { selectionAfter } from './offers.ts';
-import { isSettled, judged, summaryOf, type Verdict } from './report.ts';
+import { isSettled, judged, statusIn, summaryOf, type Verdict } from './report.ts';
 import type { Sources } from './sources.ts';
 import { onFleetChange } from './triggers.ts';
 
@@ -69,11 +71,31 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
     }
   }
 
+  /** The cache goes on answering when its watch is refused or lags, and the dial may have been turned meanwhile. */
+  async function policyInDoubt(): Promise<Why | undefined> {
+    const because = (cause: string) => ({
+      reason: 'PolicyUnreadable',
+      message: `Nothing starts until ProvisioningDefaults can be read: ${cause}`,
+    });
+    const cached = fleet.defaults.get('default');
+    try {
+      const live = await client.get(provisioningDefaults, { name: 'default' });
+      return same(live?.spec, cached?.spec) ? undefined : because('its last edit has yet to arrive.');
+    } catch (error) {
+      return because((error as Error).message);
+    }
+  }
+
   async function reconcile(key: string): Promise<Date | undefined> {
     const operation = ledger.get(key);
     if (!operation?.status?.startedAt || isSettled(operation)) return;
     const { acts, halts, status, lookAgainAt } = decide(operation, sources, new Date());
     await recordHalts(client, sources, halts, key);
+    const doubt = status?.automatic && acts.some((act) => act.do === 'claim') && (await policyInDoubt());
+    if (doubt) {
+      ledger.note(operation, statusIn('Running', doubt, { ...operation, status }, new Date()));
+      return new Date(Date.now() + 2000);
+    }
     const verdicts = new Map<string, Verdict | undefined>();
     let stale = false;
     await inLanes(acts, async (act) => {

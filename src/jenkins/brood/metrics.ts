@@ -4,7 +4,14 @@ import type { Fleet } from '../profiles/fleet.ts';
 import type { Sources } from './sources.ts';
 
 /** Waits that no clock ends, unlike a window or a soak, and that nobody asked for, unlike a suspension. */
-const STALLS = ['InvalidExecution', 'TargetsNotReady', 'HeldElsewhere', 'SpreadLimit', 'WaitingForProfile'];
+const STALLS = [
+  'InvalidExecution',
+  'TargetsNotReady',
+  'HeldElsewhere',
+  'SpreadLimit',
+  'WaitingForProfile',
+  'PolicyUnreadable',
+];
 
 export function measureOperations(metrics: Registry, fleet: Fleet, { halts }: Sources): void {
   const registers = [metrics];
