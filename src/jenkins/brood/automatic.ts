@@ -10,6 +10,7 @@ import { onFleetChange } from './triggers.ts';
 
 const PREFIX = 'auto-';
 const KEPT_SUCCESSES = 10;
+const KEPT_IN_ALL = 50;
 /** The due controllers must stay the same this long, so that one edit of a shared bundle makes one operation. */
 const QUIET_MS = 500;
 /** Statuses that lag, and make no progress for this long, belong to broken controllers. */
@@ -17,6 +18,7 @@ const STUCK_MS = 15_000;
 const LONGEST_WAIT_MS = 120_000;
 /** An operation that changed nothing is not filed again in a tight loop. */
 const REPEAT_MS = 5000;
+const LONGEST_REPEAT_MS = 300_000;
 
 /** Files one automatic operation at a time for the controllers that are due a release. */
 export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources): () => void {
@@ -27,8 +29,9 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
   function readyAt({ spec, fingerprint, lag }: Due, filed: Operation[]): number {
     const caughtUp = lagSince(lag) + (lag ? STUCK_MS : 0);
     const quiet = Math.min(Math.max(caughtUp, dueSince(fingerprint) + QUIET_MS), anyDueSince(!spec) + LONGEST_WAIT_MS);
-    const repeated = filed.find(({ metadata }) => metadata.name.endsWith(fingerprint))?.status?.finishedAt;
-    return Math.max(quiet, repeated ? Date.parse(repeated) + REPEAT_MS : 0);
+    const [last, ...earlier] = filed.filter(({ metadata }) => metadata.name.endsWith(fingerprint));
+    const pause = Math.min(REPEAT_MS * 2 ** earlier.length, LONGEST_REPEAT_MS);
+    return Math.max(quiet, last?.status?.finishedAt ? Date.parse(last.status.finishedAt) + pause : 0);
   }
 
   async function reconcile(): Promise<Date | undefined> {
@@ -38,7 +41,8 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
       .sort((a, b) => b.metadata.name.localeCompare(a.metadata.name));
     if (!filed.every(isSettled)) return void anyDueSince(true);
     const successes = filed.filter(({ status }) => status?.phase === 'Succeeded');
-    for (const { metadata } of successes.slice(KEPT_SUCCESSES)) await client.delete(operations, metadata);
+    const old = new Set([...successes.slice(KEPT_SUCCESSES), ...filed.slice(KEPT_IN_ALL)]);
+    for (const { metadata } of old) await client.delete(operations, metadata);
     await pruneHalts(client, sources);
 
     // What a deleted operation took down still counts against the budget.

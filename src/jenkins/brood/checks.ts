@@ -39,7 +39,8 @@ export class Checks {
   /** Cheap enough to ask of every pending target at every event. */
   whileWaiting(controller: Controller, revision: FixedRevision | undefined): Verdict | undefined {
     const hold = this.holdOn(controller);
-    if (hold) return hold.verdict;
+    // The next automatic operation will take it, so one team's operation need not stall everybody's wave.
+    if (hold) return this.automatic ? { ...hold.verdict, state: 'Skipped' } : hold.verdict;
     // A controller that is down may be back by its turn.
     if (!revision || this.#unavailable(controller)) return undefined;
     if (this.automatic) return this.heldBack(controller, revision.digest) ?? this.#notDue(controller, revision);

@@ -1,74 +1,37 @@
 import { unless } from '../../kube/client.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import { hasStatus } from '../../kube/transport.ts';
 import type { Why } from '../../rollout/target.ts';
-import type { Operation, TargetReport } from '../kinds/brood-operation.ts';
-import { type Controller, controllers } from '../kinds/controller.ts';
+import type { Operation } from '../kinds/brood-operation.ts';
 import { provisioningDefaults } from '../kinds/defaults.ts';
-import type { Claim } from '../kinds/release.ts';
 import type { Fleet } from '../profiles/fleet.ts';
-import { Checks } from './checks.ts';
-import { newClaim } from './claims.ts';
-import { type Act, decide } from './decide.ts';
+import { decide } from './decide.ts';
 import { recordHalts } from './halts.ts';
 import { inLanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
-import { selectionAfter } from './offers.ts';
+import { performer } from './perform.ts';
 import { isSettled, judged, statusIn, summaryOf, type Verdict } from './report.ts';
-import type { Sources } from './sources.ts';
+import { executionOf, type Sources } from './sources.ts';
 import { onFleetChange } from './triggers.ts';
+
+/** Time for the controllers' reconciler to have asked every Jenkins again. */
+const FRESH_LOOK_SECONDS = 15;
 
 /** Makes all of the operations' writes to controllers. */
 export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, ledger: Ledger): () => void {
   const { client } = runtime;
 
-  function swap(controller: Controller, claim: Partial<Claim>): Promise<Controller> {
-    const release = { ...controller.status?.release, ...claim } as Claim;
-    return client.updateStatus(controllers, controller, { ...controller.status, release });
-  }
+  const perform = performer(client, sources);
+  const leadingSince = Date.now();
+  let watchingSince: number | undefined;
 
-  async function claim(
-    operation: Operation,
-    controller: Controller,
-    report: TargetReport,
-  ): Promise<Verdict | undefined> {
-    const checks = new Checks(operation, sources, new Date());
-    const { applied } = controller.status ?? {};
-    const fixed = operation.status?.revisions?.[report.revisionIndex ?? -1];
-    const verdict = await checks.atItsTurn(controller, fixed && (await sources.revisions.get(fixed.digest)));
-    const revision = fixed ?? (applied && { ...applied, digest: applied.revision });
-    // A large batch takes a while, in which somebody may suspend the operation or turn the dial.
-    const unchanged = fleet.operations.get(operation.metadata)?.metadata.generation === operation.metadata.generation;
-    if (verdict || !revision || !unchanged || checks.whileWaiting(controller, fixed)) return verdict;
-    const release = newClaim(operation, controller, revision, new Date());
-    await client.updateStatus(controllers, controller, { ...controller.status, release });
-  }
-
-  async function move(operation: Operation, controller: Controller): Promise<void> {
-    const { version, profileRef = null } = selectionAfter(controller, operation.spec.action);
-    const { resourceVersion } = controller.metadata;
-    try {
-      await client.patch(controllers, controller.metadata, {
-        metadata: { resourceVersion },
-        spec: { version, profileRef },
-      });
-    } catch (error) {
-      if (!hasStatus(error, 400, 403, 422)) throw error;
-      await swap(controller, { withdrawn: `spec.version could not be written: ${(error as Error).message}` });
-    }
-  }
-
-  /** Gives a verdict when a target that was about to start must not. */
-  async function perform(operation: Operation, act: Act): Promise<Verdict | undefined> {
-    const { controller } = act;
-    if (act.do === 'claim') return claim(operation, controller, act.report);
-    if (act.do === 'move') await move(operation, controller);
-    if (act.do === 'withdraw') await swap(controller, { withdrawn: act.why });
-    if (act.do === 'relapse') {
-      const message = `It became ${controller.status?.phase} during the soak.`;
-      await swap(controller, { state: 'Relapsed', reason: 'SoakFailed', message, since: new Date().toISOString() });
-    }
+  /** After a start, statuses still say how things were before it. A soak must not pass on those. */
+  function blindUntil(operation: Operation): Date {
+    watchingSince ??= Date.now();
+    const inherited =
+      Date.parse(operation.status?.startedAt ?? '') < leadingSince && operation.status?.summary?.succeeded;
+    const { soakSeconds = 0 } = executionOf(operation, sources);
+    return new Date(inherited ? watchingSince + 1000 * Math.min(soakSeconds, FRESH_LOOK_SECONDS) : 0);
   }
 
   /** The cache goes on answering when its watch is refused or lags, and the dial may have been turned meanwhile. */
@@ -91,7 +54,10 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
     if (!operation?.status?.startedAt || isSettled(operation)) return;
     const { acts, halts, status, lookAgainAt } = decide(operation, sources, new Date());
     await recordHalts(client, sources, halts, key);
-    const doubt = status?.automatic && acts.some((act) => act.do === 'claim') && (await policyInDoubt());
+    const claiming = acts.some((act) => act.do === 'claim');
+    const blind = blindUntil({ ...operation, status });
+    if ((claiming || status?.phase === 'Succeeded') && blind > new Date()) return blind;
+    const doubt = claiming && status?.automatic && (await policyInDoubt());
     if (doubt) {
       ledger.note(operation, statusIn('Running', doubt, { ...operation, status }, new Date()));
       return new Date(Date.now() + 2000);

@@ -11,6 +11,7 @@ const STALLS = [
   'SpreadLimit',
   'WaitingForProfile',
   'PolicyUnreadable',
+  'ChecksFailed',
 ];
 
 export function measureOperations(metrics: Registry, fleet: Fleet, { halts }: Sources): void {

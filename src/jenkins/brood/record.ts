@@ -21,8 +21,18 @@ export function startRecords(runtime: Runtime, fleet: Fleet, sources: Sources, l
 
   async function firstStatus(operation: Operation): Promise<OperationStatus> {
     const now = new Date();
-    const admission = await admit(operation, sources, now).catch((error) => {
+    const admission = await admit(operation, sources, now).catch(async (error) => {
       if (error instanceof Refusal) return error;
+      const why = {
+        reason: 'ChecksFailed',
+        message: `The targets cannot be checked, and will be tried again: ${error.message}`,
+      };
+      await save(
+        operation,
+        operation.spec.cancel
+          ? statusIn('Canceled', canceled, operation, now)
+          : statusIn('Pending', why, operation, now),
+      );
       throw error;
     });
     if (admission instanceof Refusal) return statusIn('Failed', admission, operation, now);

@@ -50,6 +50,15 @@ test('a change of settings does not ride on an operation whose canary never saw 
   expect(acts(decide(operation, sources, now))).toEqual(['claim b']);
 });
 
+test("an automatic operation does not wait for a controller that a team's operation holds", async () => {
+  const { a, sources, operation } = await automatic();
+  a.status.release = claimed('Draining', { operationUID: 'another' });
+  expect(decide(operation, sources, now).status.targets[0]).toMatchObject({
+    state: 'Skipped',
+    reason: 'HeldElsewhere',
+  });
+});
+
 test('an automatic operation follows a freeze that is added while it runs', async () => {
   const { sources, operation } = await automatic();
   const until = '2030-01-02T00:00:00.000Z';

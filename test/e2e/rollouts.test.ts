@@ -1,0 +1,376 @@
+import { readFileSync } from 'node:fs';
+import { pino } from 'pino';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { preview } from '../../src/jenkins/brood/preview.ts';
+import { sourcesOf } from '../../src/jenkins/brood/sources.ts';
+import { HALTS } from '../../src/jenkins/controllers/halts.ts';
+import { AUTOMATIC_LABEL, operations } from '../../src/jenkins/kinds/brood-operation.ts';
+import { controllers } from '../../src/jenkins/kinds/controller.ts';
+import { provisioningDefaults } from '../../src/jenkins/kinds/defaults.ts';
+import { profiles } from '../../src/jenkins/kinds/profile.ts';
+import { watchFleet } from '../../src/jenkins/profiles/fleet.ts';
+import { configMaps, pods } from '../../src/kube/builtin.ts';
+import { Caches } from '../../src/kube/caches.ts';
+import { conditionOf } from '../../src/kube/conditions.ts';
+import { useSandbox } from '../sandbox.ts';
+import { NEW, OLD, reportOf, team } from './rollout-team.ts';
+
+const sandbox = await useSandbox({ kubelet: { initContainers: 'skip' } });
+const { client } = sandbox;
+sandbox.site.release('2.541.1');
+
+const dial = (upgradePolicy, execution?) =>
+  client.apply(provisioningDefaults, { metadata: { name: 'default' }, spec: { upgradePolicy, execution } });
+const metrics = async () => (await fetch(`${sandbox.operator.url}/metrics`)).text();
+const failed = expect.stringMatching(/^Failed/);
+const teams = [];
+
+async function newTeam(...given) {
+  const created = await team(sandbox, ...given);
+  teams.push(created);
+  return created;
+}
+
+describe.concurrent('operations under the manual policy', () => {
+  beforeAll(() => dial('manual'));
+
+  test('an advance is held, previewed, released to some, and then to the rest', async ({ expect }) => {
+    const t = await newTeam(expect, 'held', { a: {}, b: { rolloutWave: 1 }, off: {} }, 'mailer\nbuild-timeout');
+    await t.edit('off', { powerState: 'Stopped' });
+    await t.setPlugins('mailer');
+    await expect.poll(t.pending).toMatchObject({ a: 'ManualPolicy', b: 'ManualPolicy' });
+    await t.advance();
+
+    await client.delete(pods, { namespace: 'held', name: 'b-0' });
+    await expect.poll(t.boots).toMatchObject({ b: 2 });
+    expect(t.jenkins('b').boot.core).toBe(OLD);
+    await t.add('late');
+    await expect
+      .poll(() => t.each(({ status }) => `${status?.phase} ${status?.jenkinsVersion}`))
+      .toMatchObject({ b: `Connected ${OLD}`, late: `Connected ${NEW}` });
+
+    const watching = new AbortController();
+    const caches = new Caches(client, pino({ level: 'silent' }), watching.signal);
+    const sources = sourcesOf(watchFleet(caches, sandbox.namespace));
+    await caches.synced();
+    const spec = { action: { verb: 'upgrade' }, targets: { selector: {} } };
+    expect(
+      await preview(sources, { metadata: { namespace: 'held' }, spec }).finally(() => watching.abort()),
+    ).toMatchObject({
+      waves: [
+        { wave: 0, targets: 1 },
+        { wave: 1, targets: 1 },
+      ],
+      targets: [
+        { name: 'a', from: OLD, to: NEW, removedPlugins: ['build-timeout'] },
+        { name: 'late', outcome: 'UpToDate' },
+        { name: 'off', outcome: 'Skip' },
+        { name: 'b', first: false },
+      ],
+    });
+
+    await t.run('some', { targets: { names: ['a'] } });
+    await t.ends('some', 'Succeeded', { a: 'Succeeded' });
+    expect(t.jenkins('a').boot.core).toBe(NEW);
+    expect(await t.pending()).toMatchObject({ a: undefined, b: 'ManualPolicy' });
+
+    await t.run('rest');
+    const { summary } = await t.ends('rest', 'Succeeded', {
+      a: 'Succeeded UpToDate',
+      b: 'Succeeded',
+      off: 'Skipped NotConnected',
+    });
+    expect(summary).toEqual({ total: 4, pending: 0, dispatched: 0, succeeded: 3, failed: 0, skipped: 1 });
+    expect(await t.boots()).toEqual({ a: 2, b: 3, late: 1, off: 1 });
+    await expect.poll(() => t.events('brood.operation.finished')).toHaveLength(2);
+
+    await t.steer('rest', { ttlSecondsAfterFinished: 0 });
+    await expect.poll(() => t.operation('rest')).toBeUndefined();
+  });
+
+  test('a suspended operation resumes on the revision and the targets that it started with', async ({ expect }) => {
+    const t = await newTeam(expect, 'paused', { a: {}, b: {} });
+    await t.advance();
+    const letBoot = t.fault('holdBoot', 'a');
+    await t.run('release');
+    await expect.poll(() => t.report('release')).toEqual({ a: 'Dispatched Replacing', b: 'Pending WaitingForSlot' });
+    await t.steer('release', { suspend: true });
+    await expect.poll(async () => (await t.operation('release')).status.phase).toBe('Suspended');
+    letBoot();
+    await expect.poll(() => t.report('release')).toEqual({ a: 'Succeeded', b: 'Pending Suspended' });
+    await t.advance('2.528.3');
+    await t.steer('release', { suspend: false });
+    await t.ends('release', 'Succeeded');
+    expect(await t.cores()).toEqual({ a: NEW, b: NEW });
+    expect(await t.pending()).toEqual({ a: 'ManualPolicy', b: 'ManualPolicy' });
+  });
+
+  test('a bulk move checks the version and the pins first, and writes only to those that pass', async ({ expect }) => {
+    const t = await newTeam(expect, 'moved', { a: {} }, 'configuration-as-code');
+    await client.create(configMaps, {
+      metadata: { namespace: 'moved', name: 'bundle' },
+      data: { 'plugins.txt': 'configuration-as-code:2005.v6a_7b' },
+    });
+    await t.add('pinned', { bundleRef: { name: 'bundle' } });
+    await t.edit('a', { rolloutWave: 1 });
+    await client.create(profiles, {
+      metadata: { name: 'next' },
+      spec: { version: '2.541', resolveVersion: '2.541.1', pluginSetRef: { name: 'moved-set' } },
+    });
+    await t.connected();
+    const moveTo = (targetVersion, more?) => ({ action: { verb: 'upgrade', upgrade: { targetVersion, ...more } } });
+
+    await t.run('typo', moveTo('2.451'));
+    expect(await t.ends('typo', 'Failed')).toMatchObject({ reason: 'TargetVersionUnresolved', summary: { total: 0 } });
+    await t.run('move', moveTo('2.541.1'));
+    await t.ends('move', 'Failed', { pinned: 'Failed PluginPinConflict', a: 'Succeeded' });
+    const seen = () => t.each(({ spec, status }) => [spec.version, status.jenkinsVersion, status.release?.state]);
+    expect(await seen()).toEqual({ a: ['2.541.1', '2.541.1', 'Succeeded'], pinned: ['2.528', OLD, undefined] });
+    await expect
+      .poll(() => t.events('pluginPinConflict.detected'))
+      .toContainEqual(expect.objectContaining({ regarding: expect.objectContaining({ name: 'pinned' }) }));
+    await expect.poll(() => t.events('brood.target.finished')).toHaveLength(2);
+
+    const onlyA = { targets: { names: ['a'] } };
+    await t.run('back', { ...moveTo('2.528'), ...onlyA });
+    await t.ends('back', 'Failed', { a: 'Failed DowngradeNotAllowed' });
+    await t.run('back-anyway', { ...moveTo('2.528', { allowDowngrade: true }), ...onlyA });
+    await t.ends('back-anyway', 'Succeeded');
+    expect(await t.cores()).toEqual({ a: OLD, pinned: OLD });
+  });
+
+  test('each failure policy', async ({ expect }) => {
+    const t = await newTeam(expect, 'failing', { a: {}, b: {}, c: {} });
+    await t.advance();
+    t.fault('failPlugin', 'a');
+    const build = t.jenkins('b').startBuild({ kind: 'freestyle' });
+
+    await t.run('fast', { execution: { maxParallel: 2, failurePolicy: 'FailFast' } });
+    await t.ends('fast', 'Failed', { c: 'Skipped Halted' });
+    await expect.poll(() => t.report('fast')).toEqual({ a: failed, b: 'Skipped Withdrawn', c: 'Skipped Halted' });
+
+    await t.run('tidy', { execution: { maxParallel: 2 } });
+    await expect.poll(() => t.report('tidy')).toMatchObject({ a: failed, b: 'Dispatched Draining' });
+    build.finish();
+    await t.ends('tidy', 'Failed', { a: failed, b: 'Succeeded', c: 'Skipped Halted' });
+
+    await t.run('at-end', { execution: { failurePolicy: 'FailAtEnd' } });
+    const status = await t.ends('at-end', 'Failed', { a: failed, c: 'Succeeded' });
+    expect(conditionOf({ status }, 'Ready').message).toMatch(/failing\/a.*mailer/);
+    expect(await t.cores()).toEqual({ a: OLD, b: NEW, c: NEW });
+    expect(await metrics()).toMatch(/^instar_brood_failed_targets_total [1-9]/m);
+  });
+
+  test('a canary that does not last the soak is rolled back, and nobody follows', async ({ expect }) => {
+    const t = await newTeam(expect, 'soaked', { a: {}, b: {} });
+    await t.advance();
+    await t.run('release', { execution: { canary: 1, soakSeconds: 3600, maxParallel: 5 } });
+    await expect.poll(() => t.report('release')).toEqual({ a: 'Succeeded', b: 'Pending Soaking' });
+    t.jenkins('a').setHealthy(false);
+    const { reason } = await t.ends('release', 'Failed', { a: 'Failed Relapsed', b: 'Skipped Halted' });
+    expect([reason, await t.cores()]).toEqual(['CanaryFailed', { a: OLD, b: OLD }]);
+  });
+
+  test('a release that is cancelled or runs out of time does not fire later, and the next operation waits its turn', async ({
+    expect,
+  }) => {
+    const t = await newTeam(expect, 'busy', { a: {} });
+    await t.advance();
+    const build = t.jenkins('a').startBuild({ kind: 'pipeline' });
+    await t.run('late', { targetTimeoutSeconds: 1 });
+    await expect.poll(async () => (await t.report('late')).a).toMatch(/^(Skipped Busy|Failed DeadlineExceeded)$/);
+
+    await t.run('first');
+    await expect.poll(() => t.report('first')).toEqual({ a: 'Dispatched Draining' });
+    await t.run('second', { action: { verb: 'restart' } });
+    await expect.poll(() => t.report('second')).toEqual({ a: 'Pending HeldElsewhere' });
+    await t.steer('first', { cancel: true });
+    await t.ends('first', 'Canceled');
+    await expect(t.steer('first', { cancel: false })).rejects.toThrow('stays cancelled');
+    await expect.poll(() => t.report('second')).toEqual({ a: 'Dispatched Draining' });
+    build.finish();
+    await t.ends('second', 'Succeeded', { a: 'Succeeded' });
+    expect([await t.cores(), await t.boots(), await t.pending()]).toEqual([
+      { a: OLD },
+      { a: 2 },
+      { a: 'ManualPolicy' },
+    ]);
+  });
+
+  test('a bad window starts nothing until it is corrected, and reprovision brings a failed controller back', async ({
+    expect,
+  }) => {
+    const t = await newTeam(expect, 'broken', { a: { automaticRollback: false } });
+    await t.advance();
+    t.fault('failPlugin', 'a');
+    const window = (timeZone) => ({ execution: { windows: [{ cron: '* * * * *', duration: '1h', timeZone }] } });
+    await t.run('release', window('Mars/Olympus'));
+    await expect
+      .poll(metrics)
+      .toContain('instar_brood_stalled{namespace="broken",operation="release",reason="InvalidExecution"} 1');
+    expect(await t.boots()).toEqual({ a: 1 });
+    await t.steer('release', window('Asia/Tokyo'));
+    await t.ends('release', 'Failed', { a: failed });
+
+    await t.advance('2.528.3');
+    await t.run('again');
+    await t.ends('again', 'Succeeded', { a: 'Skipped NotConnected' });
+    await t.run('repair', { action: { verb: 'reprovision' } });
+    await t.ends('repair', 'Succeeded', { a: 'Succeeded' });
+    expect(await t.cores()).toEqual({ a: '2.528.3' });
+  });
+
+  test('an operation takes 5,000 targets, but none that are added later or lie outside its namespace', async ({
+    expect,
+  }) => {
+    const t = await newTeam(expect, 'tenant', {});
+    await expect(t.run('both', { targets: { names: ['a'], selector: {} } })).rejects.toThrow(
+      'either names or a selector',
+    );
+    await t.run('reach', { targets: { names: ['held/a'] } });
+    expect(await t.ends('reach', 'Failed')).toMatchObject({ reason: 'NamespaceNotAllowed' });
+    await expect(t.steer('reach', { targets: { names: ['a'] } })).rejects.toThrow('cannot be changed');
+    await t.run('large', { targets: { names: Array.from({ length: 5000 }, (_, n) => `no-such-controller-${n}`) } });
+    expect(await t.ends('large', 'Succeeded')).toMatchObject({ summary: { skipped: 5000 } });
+    await t.steer('large', { ttlSecondsAfterFinished: 0 });
+    const example = readFileSync(new URL('../../examples/saturday-night.yaml', import.meta.url), 'utf8');
+    await sandbox.kubectl(['apply', '--dry-run=server', '-f', '-'], example);
+  });
+});
+
+describe('with the cluster to itself', () => {
+  const filed = () => client.list(operations, { namespace: sandbox.namespace, labels: { [AUTOMATIC_LABEL]: 'true' } });
+  const lastFiled = async () => (await filed()).at(-1);
+  const lastReport = async () => reportOf(await lastFiled());
+  const forever = [{ from: '2020-01-01T00:00:00Z', until: '2999-01-01T00:00:00Z' }];
+  const halts = { namespace: sandbox.namespace, name: HALTS };
+
+  async function alone(...given) {
+    await Promise.all(teams.splice(0).map((each) => each.remove()));
+    return newTeam(expect, ...given);
+  }
+
+  test('an operator that is killed in the middle of a wave restarts nobody twice, and keeps the budget', async () => {
+    expect(await filed()).toEqual([]);
+    const t = await alone('crash', { a: {}, b: {}, c: {}, d: { rolloutWave: 1 } });
+    await t.advance();
+    const letBoot = [t.fault('holdBoot', 'b'), t.fault('holdBoot', 'c')];
+    sandbox.kubelet.jenkins.resetPeakDown();
+    await t.run('release', { action: { verb: 'reprovision' }, execution: { maxParallel: 2 } });
+    await expect.poll(t.boots).toEqual({ a: 2, b: 2, c: 2, d: 1 });
+    await sandbox.killOperator();
+
+    // As if no report after the first had been saved.
+    const operation = await t.operation('release');
+    const targets = operation.status.targets.map(({ reason, finishedAt, ...target }) => ({
+      ...target,
+      state: 'Pending',
+    }));
+    await client.updateStatus(operations, operation, { ...operation.status, targets });
+    letBoot[0]();
+    await sandbox.operator.start();
+    await expect.poll(() => t.report('release')).toMatchObject({ b: 'Succeeded', d: 'Pending WaitingForWave' });
+    letBoot[1]();
+    await t.ends('release', 'Succeeded');
+    expect(await t.boots()).toEqual({ a: 2, b: 2, c: 2, d: 2 });
+    expect(sandbox.kubelet.jenkins.peakDown).toBe(2);
+  });
+
+  test('a canary that died while no operator ran is not followed, though its soak is over', async () => {
+    const t = await alone('blind', { a: {}, b: {} });
+    await t.advance();
+    await t.run('release', { execution: { canary: 1, soakSeconds: 3600 } });
+    await expect.poll(() => t.report('release')).toEqual({ a: 'Succeeded', b: 'Pending Soaking' });
+    await sandbox.killOperator();
+    t.jenkins('a').setHealthy(false);
+    const ref = { namespace: 'blind', name: 'a' };
+    await client.patch(
+      controllers,
+      ref,
+      { status: { release: { since: '2020-01-01T00:00:00Z' } } },
+      { subresource: 'status' },
+    );
+    await sandbox.operator.start();
+    await t.ends('release', 'Failed', { a: 'Failed Relapsed', b: 'Skipped Halted' });
+  });
+
+  test('a broken canary is rolled back and halts its revision until a person lets it out', async () => {
+    const t = await alone('canary', { a: {}, b: {}, c: { rolloutWave: 1 } });
+    await dial('auto', { canary: 1, maxParallel: 5 });
+    t.fault('crashAtBoot', 'a');
+    await t.advance();
+    await expect.poll(lastReport).toEqual({ a: failed, b: 'Skipped Halted', c: 'Skipped Halted' });
+    expect((await lastFiled()).status).toMatchObject({ phase: 'Failed', reason: 'CanaryFailed', startedBy: 'instar' });
+    await expect.poll(t.pending).toEqual({ a: 'ReleaseFailed', b: 'Halted', c: 'Halted' });
+    expect(await t.cores()).toEqual({ a: OLD, b: OLD, c: OLD });
+    const defaults = () => client.get(provisioningDefaults, { name: 'default' });
+    await expect.poll(async () => conditionOf(await defaults(), 'Halted')?.message).toContain(HALTS);
+
+    await client.delete(configMaps, halts);
+    await expect.poll(t.cores).toEqual({ a: OLD, b: NEW, c: NEW });
+    await dial('auto', { windows: [{ cron: 'nightly', duration: '1h' }] });
+    await expect.poll(async () => (await defaults()).status.conditions).toMatchObject([{ reason: 'InvalidExecution' }]);
+  });
+
+  test('the dial stops and releases advances, but not edits or image overrides', async () => {
+    const override = { resourceOverlay: { image: `jenkins/jenkins:${OLD}-jdk21` }, rolloutWave: 1 };
+    const t = await alone('dial', { a: {}, b: {}, own: override });
+    await dial('auto');
+    const build = t.jenkins('a').startBuild({ kind: 'freestyle' });
+    await t.setPlugins('mailer\nbuild-timeout');
+    await expect.poll(lastReport).toMatchObject({ a: 'Dispatched Draining', b: 'Pending WaitingForSlot' });
+    await dial('manual');
+    await expect.poll(lastReport).toEqual({ a: 'Skipped Withdrawn', b: 'Skipped Held', own: 'Succeeded' });
+    build.finish();
+    await expect.poll(t.pending).toEqual({ a: 'ManualPolicy', b: 'ManualPolicy', own: undefined });
+
+    await t.edit('a', { resourceOverlay: { javaOpts: '-Dedited=true' } });
+    await expect.poll(lastReport).toEqual({ a: 'Succeeded' });
+    expect(t.jenkins('a').boot.plugins).not.toHaveProperty('build-timeout');
+
+    await dial('auto');
+    await expect.poll(lastReport).toEqual({ a: 'Succeeded', b: 'Succeeded' });
+    expect(await t.pending()).toEqual({ a: undefined, b: undefined, own: undefined });
+    expect(await t.boots()).toEqual({ a: 3, b: 2, own: 2 });
+  });
+
+  test("one controller's bad edit halts nobody else, even as the canary", async () => {
+    const t = await alone('edited', { a: {}, b: {} });
+    await dial('auto', { canary: 1, freezes: forever });
+    t.fault('failPlugin', 'a');
+    await t.advance();
+    await expect.poll(lastReport).toEqual({ a: 'Pending Frozen', b: 'Pending Frozen' });
+    await t.edit('a', { resourceOverlay: { javaOpts: '-Xmx1k' } });
+    await expect.poll(() => t.each(({ status }) => status.due?.causes)).toMatchObject({ a: ['Advance', 'Edit'] });
+    await dial('auto', { canary: 1 });
+    await expect.poll(lastReport).toEqual({ a: failed, b: 'Succeeded' });
+  });
+
+  test('an automatic operation holds while the policy cannot be read, and once cancelled is not filed again', async () => {
+    const t = await alone('cancel', { a: {} }, 'structs');
+    await dial('auto', { freezes: forever });
+    await t.advance();
+    await expect.poll(lastReport).toEqual({ a: 'Pending Frozen' });
+
+    const path = '/apis/rbac.authorization.k8s.io/v1/clusterroles/instar-operator-jenkins';
+    const role = await client.request({ method: 'GET', path });
+    const rules = role.rules.map((rule) => ({
+      ...rule,
+      resources: rule.resources.filter((each) => each !== 'provisioningdefaults'),
+    }));
+    await client.request({ method: 'PUT', path, body: { ...role, rules } });
+    const asOperator = client.with({ token: sandbox.operatorToken });
+    await expect
+      .poll(() => asOperator.get(provisioningDefaults, { name: 'default' }).catch(({ status }) => status))
+      .toBe(403);
+    await client.patch(operations, (await lastFiled()).metadata, { spec: { execution: { freezes: [] } } });
+    await expect.poll(async () => (await lastFiled()).status.reason).toBe('PolicyUnreadable');
+
+    await client.patch(operations, (await lastFiled()).metadata, { spec: { cancel: true } });
+    await expect.poll(t.pending).toEqual({ a: 'Halted' });
+
+    await client.delete(profiles, { name: 'cancel' });
+    await t.remove();
+    await expect.poll(async () => (await client.get(configMaps, halts)).data ?? {}).toEqual({});
+  });
+});
