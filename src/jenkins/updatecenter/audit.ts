@@ -59,7 +59,7 @@ export class Audit {
 
   /** Rejects when the registry fails. */
   findings(pins: PinInUse[], { spec }: UpdateCenter, { registry, stock }: Store): Promise<Finding[]> {
-    this.#forget((until) => until < Date.now());
+    for (const [key, { until }] of this.#answers) if (until < Date.now()) this.#answers.delete(key);
     const { enabled, archiveURL } = spec.pullThrough ?? {};
     const elsewhere = this.#elsewhere(archiveURL);
     const stateOf = async (pin: PinInUse): Promise<Omit<Finding, 'pin'>> => {
@@ -81,9 +81,9 @@ export class Audit {
     return inParallel(pins, AT_ONCE, async (pin) => ({ pin, ...(await stateOf(pin)) }));
   }
 
-  /** Asks again whatever was last answered with no, or not at all. */
-  retry(): void {
-    this.#forget((until) => until <= Date.now() + RETRY_MS);
+  /** Makes the next findings check everything afresh. */
+  forget(): void {
+    this.#answers.clear();
   }
 
   #elsewhere(archiveURL?: string): (pin: PinInUse) => Promise<Finding['state']> {
@@ -110,9 +110,5 @@ export class Audit {
     entry.answer.then(trust, () => {});
     this.#answers.set(key, entry);
     return entry.answer;
-  }
-
-  #forget(isDue: (until: number) => boolean): void {
-    for (const [key, { until }] of this.#answers) if (isDue(until)) this.#answers.delete(key);
   }
 }

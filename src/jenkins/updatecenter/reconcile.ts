@@ -51,9 +51,9 @@ export function startUpdateCenter(
       ...observed(center, conditions),
     });
 
-    for (const { tag, digest, core, plugins } of next.status?.packs ?? []) {
+    for (const { tag, digest, core } of next.status?.packs ?? []) {
       if (center.status?.packs?.some((pack) => pack.digest === digest)) continue;
-      const message = `Pack ${tag} is in stock, with ${plugins} plugins for Jenkins ${core}.`;
+      const message = `Pack ${tag} is in stock, for Jenkins ${core}.`;
       void runtime.activity.record(updateCenters, next, { type: 'updateCenter.pack.found', message, once: digest });
     }
     const ready = conditionOf(next, 'Ready');
@@ -80,7 +80,7 @@ export function startUpdateCenter(
     ({ metadata: { uid, generation, annotations } }) => ({ uid, generation, annotations }),
     () => {
       stockIsDue = true;
-      audit.retry();
+      audit.forget();
     },
   );
 }

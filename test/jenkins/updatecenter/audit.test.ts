@@ -38,7 +38,7 @@ test('while upstream is down the archive site still counts, and nothing is calle
   site.fail('down', { path: /\.json/ });
   expect(await states(audit, pullThrough)).toBe('Pullable Pullable Pullable Unchecked');
   site.heal();
-  audit.retry();
+  audit.forget();
   expect(await states(audit, pullThrough)).toBe('Pullable Pullable Pullable NotListed');
 });
 
