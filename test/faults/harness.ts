@@ -1,0 +1,145 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../src/sandbox/process.ts';
+import { faults, fits } from './faults.ts';
+import { anonymous, nameOfWrite } from './points.ts';
+import { startProxy } from './proxy.ts';
+import { keepOperator } from './replicas.ts';
+
+/** Some writes, such as the journal's, recur for as long as a story lasts. */
+const MOST_REPEATS = 3;
+const QUIET_MS = 400;
+const STALLED_MS = 60_000;
+
+/** Runs stories on a sandbox whose operator has not been started, one at a time. */
+export async function startHarness(sandbox) {
+  let current;
+  let runs = 0;
+  const proxy = await startProxy(sandbox, (write, moment) =>
+    write.path.includes('/leases') ? undefined : current?.pass(write, nameOfWrite(write), moment),
+  );
+  sandbox.defer(() => proxy.stop());
+  const operator = keepOperator(sandbox, proxy.url);
+  await operator.restart();
+
+  /** Tells a story. `faultAt` names the fault, if any, to strike a point with the first time that it comes. */
+  async function run(story, faultAt = () => undefined) {
+    const name = `run${++runs}x`;
+    const record = recorder({ sandbox, proxy, operator }, name, faultAt);
+    const undo = [];
+    current = record;
+    try {
+      const outcome = await story({ sandbox, name, defer: (step) => undo.push(step), ...record.forStory });
+      const { points, struck, trace, needless } = record;
+      const told = JSON.stringify({ ...outcome, needless, crashes: operator.crashes() });
+      return { points, struck, trace, outcome: JSON.parse(anonymous(told, name)) };
+    } catch (error) {
+      throw new Error(`${error.message}\nThe run so far:\n${record.trace.slice(-25).join('\n')}`, { cause: error });
+    } finally {
+      await record.forStory.end();
+      for (const step of undo.reverse()) await step();
+    }
+  }
+
+  return { run, operator };
+}
+
+function recorder({ sandbox, proxy, operator }, run, faultAt) {
+  const [points, struck, trace, needless] = [[], [], [], []];
+  const passed = new Map();
+  const planned = new Map();
+  const pending = new Set();
+  let armed = false;
+  let inDoubt = false;
+  let lastAt = Date.now();
+
+  function meanwhile(work) {
+    const tracked = Promise.resolve(work).finally(() => {
+      pending.delete(tracked);
+      lastAt = Date.now();
+    });
+    pending.add(tracked);
+    return tracked;
+  }
+
+  async function progress() {
+    const [count, deadline] = [points.length + 4, Date.now() + 1500];
+    while (points.length < count && Date.now() < deadline) await sleep(20);
+  }
+
+  const means = { sandbox, proxy, operator, progress, meanwhile };
+
+  /** `request` is whatever tells a request from others, and is the same at both moments. */
+  async function pass(request, text, moment) {
+    if (!armed) return undefined;
+    lastAt = Date.now();
+    const said = anonymous(text, run);
+    const turn = (passed.get(said) ?? 0) + 1;
+    const name = turn === 1 ? said : `${said} (${turn})`;
+    if (moment === 'before') planned.set(request, turn <= MOST_REPEATS && name);
+    if (moment === 'after') {
+      passed.set(said, turn);
+      trace.push(name);
+      if (turn <= MOST_REPEATS) points.push(name);
+    }
+
+    const point = planned.get(request);
+    const kind = point && faultAt(point);
+    if (!kind || !fits(kind, point)) return undefined;
+    const { slow, leavesDoubt, before, after } = faults[kind];
+    // A fault begins at its first moment, and is then seen through.
+    if (moment === (before ? 'before' : 'after')) {
+      if (struck.includes(point) || (slow && pending.size > 0)) return void planned.delete(request);
+      struck.push(point);
+      inDoubt ||= leavesDoubt;
+      trace.push(`  ${kind}: ${point}`);
+    }
+    const act = moment === 'before' ? before : after;
+    return act && meanwhile(act(means, { name: point, sender: request.sender }));
+  }
+
+  /** Faults make a story as slow as they like, so it fails only by standing still. */
+  async function reach(what, probe) {
+    lastAt = Date.now();
+    let trouble = '';
+    await until(
+      what,
+      async () => {
+        if (Date.now() - lastAt > STALLED_MS) throw new Error(`The operator stands still before ${what}. ${trouble}`);
+        return (async () => probe())().catch((error) => {
+          trouble = error.message;
+        });
+      },
+      20 * STALLED_MS,
+    );
+  }
+
+  async function quiet() {
+    do await Promise.all([...pending]).then(operator.leading);
+    while (pending.size > 0);
+    await until('the operator to rest', () => pending.size === 0 && Date.now() - lastAt > QUIET_MS);
+  }
+
+  const forStory = {
+    pass,
+    reach,
+    /** Does what a person would, again if the API server is away. */
+    act: (what, step) => reach(what, () => step().then(() => true)),
+    /** The operator has asked for a person, which only some faults excuse. */
+    asked(reason) {
+      trace.push(`  asked for a person: ${reason}`);
+      if (!inDoubt) needless.push(reason);
+    },
+    /** Points count from here. */
+    async begin() {
+      await operator.leading();
+      armed = true;
+    },
+    /** Waits out the faults that are under way, and whatever they lead to. */
+    async end() {
+      if (armed) await quiet();
+      armed = false;
+      await Promise.all([...pending]).then(operator.leading);
+    },
+  };
+  return { points, struck, trace, needless, pass, forStory };
+}

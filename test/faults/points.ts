@@ -1,0 +1,33 @@
+/**
+ * A point is a write, or a request that changes a Jenkins or a BMC. It is named by what it says, so that two runs of a
+ * story agree on it in whatever order their writes come.
+ */
+export function nameOfWrite({ method, path, body }) {
+  const address = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/[^/]+)?\/([^?]+)/.exec(path)[1];
+  if (address === 'events') return `POST event ${body.reason}`;
+  const object = method === 'POST' && body.metadata?.name ? `${address}/${body.metadata.name}` : address;
+  const words = body.status ? progressIn(body.status) : body.kind || method === 'DELETE' ? [] : fieldsIn(body);
+  return [method, object, ...words].join(' ');
+}
+
+function progressIn({ phase, state, due, release, bundle, attempt, targets = [], conditions = [] }) {
+  const reason = conditions.find(({ type }) => type === 'Ready')?.reason;
+  const steps = [due && 'due', release?.state, bundle?.available?.state, attempt?.step];
+  return [phase ?? state ?? reason, ...steps, targets.map((target) => target.state).join()].filter(Boolean);
+}
+
+function fieldsIn(patch) {
+  return Object.entries(patch).flatMap(([key, value]) => {
+    if (key === 'resourceVersion' || key === 'uid') return [];
+    if (value === null) return `-${key}`;
+    return ['metadata', 'annotations', 'labels', 'spec'].includes(key) ? fieldsIn(value) : key;
+  });
+}
+
+/** Takes out what differs from run to run: its name, times and digests. */
+export function anonymous(text, run) {
+  return text
+    .replaceAll(run, 'RUN')
+    .replace(/auto-\d{8}-\d{6}-\w+/g, 'auto')
+    .replace(/\b[0-9a-f]{10,}\b/g, 'DIGEST');
+}

@@ -1,0 +1,13 @@
+// import * as bios from './stories/bios.ts';
+import * as promotion from './stories/promotion.ts';
+import * as release from './stories/release.ts';
+import * as reload from './stories/reload.ts';
+
+/** Each has `tell(run)`, which gives its outcome, and the `ending` that a clean run must have. */
+export const stories = { promotion, release, reload };
+
+export const sandboxOptions = {
+  operator: false,
+  kubelet: { initContainers: 'skip' },
+  values: { bios: { pollSeconds: 0.2 } },
+};
