@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type ConfigMap, configMaps, events } from './builtin.ts';
-import { type Client, unless } from './client.ts';
+import type { Client } from './client.ts';
 import { digestOf } from './digest.ts';
 import { clip, type KubeObject, microTime, type Resource } from './objects.ts';
 import { Queue } from './queue.ts';
@@ -92,7 +92,7 @@ export class Activity {
     this.#log.info({ type, object }, entry.message);
     if (news.notify) for (const listener of this.#listeners) listener(entry);
     await this.#client
-      .create(events, {
+      .ensure(events, {
         // Named by the marker, so that a crash before the journal is saved makes no second Event.
         metadata: { name: `instar.${id}`, namespace: metadata.namespace ?? 'default' },
         regarding: { ...object, uid: metadata.uid },
@@ -104,7 +104,6 @@ export class Activity {
         reportingController: 'instar.dev/operator',
         reportingInstance: 'instar',
       })
-      .catch(unless(409))
       .catch((err) => this.#log.warn({ err, type }, 'event not recorded'));
   }
 

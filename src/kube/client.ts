@@ -74,6 +74,13 @@ export class Client {
     return this.#write(resource, draft.metadata, { method: 'POST', path, body: typed(resource, draft) });
   }
 
+  /** Creates it unless the name is taken. Not every 409 means that: a create can also lose a race for a quota. */
+  async ensure<T extends KubeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<void> {
+    await this.create(resource, draft).catch((error) => {
+      if (!hasStatus(error, 409) || error.reason !== 'AlreadyExists') throw error;
+    });
+  }
+
   /** Server-side apply: the draft becomes the whole of what Instar sets on the object. */
   apply<T extends KubeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<T> {
     return this.#write(resource, draft.metadata, {
@@ -106,7 +113,9 @@ export class Client {
     const { name, namespace, uid, resourceVersion } = object.metadata;
     const body = typed(resource, { metadata: { name, namespace, uid, resourceVersion }, status });
     const path = `${pathOf(resource, object.metadata)}/status`;
-    return this.#write(resource, object.metadata, { method: 'PUT', path, body });
+    // A caller that has saved an intent must know it: else it would not act, and would later have to assume that it had.
+    const landed = (found: T) => found.metadata.uid === uid && same(found.status, status);
+    return this.#write(resource, object.metadata, { method: 'PUT', path, body }, landed);
   }
 
   /** A `uid` spares a successor of the same name. What is gone already is no error. */
@@ -115,7 +124,13 @@ export class Client {
     await this.#write(resource, ref, { method: 'DELETE', path: pathOf(resource, ref), body }).catch(unless(404));
   }
 
-  async #write<T extends KubeObject>(resource: Resource<T>, ref: Partial<Ref>, call: Call): Promise<T> {
+  /** `landed` tells from the stored object whether a write whose reply was lost has taken effect. */
+  async #write<T extends KubeObject>(
+    resource: Resource<T>,
+    ref: Partial<Ref>,
+    call: Call,
+    landed?: (found: T) => boolean,
+  ): Promise<T> {
     try {
       const result = await this.request<T>(call);
       if (result.kind === 'Status') this.#options.onWrite?.(resource, ref as Ref);
@@ -123,18 +138,21 @@ export class Client {
       return result;
     } catch (error) {
       const refused = error instanceof KubeError && error.status < 500 && error.status !== 409;
-      if (!refused && ref.name) await this.#learn(resource, ref as Ref);
+      const found = !refused && ref.name ? await this.#learn(resource, ref as Ref) : undefined;
+      if (found && !hasStatus(error, 409) && landed?.(found)) return found;
       throw error;
     }
   }
 
   /** After a conflict or a lost reply the caches may be wrong, and budgets are counted from them: ask before going on. */
-  async #learn(resource: Resource, ref: Ref): Promise<void> {
+  async #learn<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
     const { onWrite, fence } = this.#options;
     while (onWrite) {
       fence?.();
       try {
-        return onWrite(resource, ref, await this.get(resource, ref));
+        const found = await this.get(resource, ref);
+        onWrite(resource, ref, found);
+        return found;
       } catch (error) {
         if (hasStatus(error, 403)) return;
         await sleep(250);

@@ -43,23 +43,3 @@ export function textOf({ data, binaryData = {} }: Pick<ConfigMap, 'data' | 'bina
   });
   return { ...Object.fromEntries(decoded), ...data };
 }
-
-/** A ConfigMap that Instar stored, and that has since been damaged or was written by a later release. */
-export class Unreadable extends Error {}
-
-/** The JSON that Instar keeps under one key, beside the version of its format. */
-export function readStored<T>(
-  { metadata, data }: Pick<ConfigMap, 'metadata' | 'data'>,
-  key: string,
-  format: number,
-): T {
-  let stored: { format?: unknown };
-  try {
-    stored = JSON.parse(data?.[key] ?? '') ?? {};
-  } catch {
-    throw new Unreadable(`ConfigMap ${keyOf(metadata)} is damaged: ${key} is not JSON. Restore or delete it.`);
-  }
-  const { format: found, ...content } = stored;
-  if (found === format) return content as T;
-  throw new Unreadable(`ConfigMap ${keyOf(metadata)} has format ${found}, and this Instar reads format ${format}.`);
-}

@@ -7,13 +7,15 @@ const DEADLINE_MS = 30_000;
 const CREDENTIALS_MS = 60_000;
 const MAX_THROTTLES = 5;
 
-/** The API server's refusal. `status` is the HTTP status. */
+/** The API server's refusal. `status` is the HTTP status, and `reason` its own word, such as AlreadyExists. */
 export class KubeError extends Error {
   readonly status: number;
+  readonly reason?: string;
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, reason?: string) {
     super(message);
     this.status = status;
+    this.reason = reason;
   }
 }
 
@@ -77,7 +79,7 @@ export class Transport {
         body: body === undefined ? undefined : JSON.stringify(body),
       });
       if (reply.statusCode < 300) return reply.body;
-      const error = new KubeError(reply.statusCode, explain(await reply.body.text()));
+      const error = errorOf(reply.statusCode, await reply.body.text());
       if (reply.statusCode === 401 && !call.headers?.authorization) this.#renewAt = 0;
       const seconds = Number(reply.headers['retry-after']);
       // An eviction's 429 is a disruption budget's answer, which its caller must see.
@@ -125,10 +127,11 @@ export class Transport {
   }
 }
 
-function explain(body: string): string {
+function errorOf(status: number, body: string): KubeError {
   try {
-    return JSON.parse(body).message ?? body;
+    const { message = body, reason } = JSON.parse(body);
+    return new KubeError(status, message, reason);
   } catch {
-    return body.slice(0, 200).trim();
+    return new KubeError(status, body.slice(0, 200).trim());
   }
 }

@@ -18,8 +18,9 @@ export async function readProfile(client: Client, name: string, operatorNamespac
   const digest = profile.status?.revision;
   if (!digest) throw new Error(`The profile ${name} has no revision yet. Its Ready condition says why.`);
   const stored = await client.get(configMaps, { namespace: operatorNamespace, name: revisionName(digest) });
-  if (!stored) throw new Error(`The revision of ${name} is not in ${operatorNamespace}. Set --operator-namespace.`);
-  return { name, version: profile.spec.version, revision: parseRevision(stored.data ?? {}, stored) };
+  const revision = stored && parseRevision(stored.data ?? {}, stored);
+  if (!revision) throw new Error(`The revision of ${name} is not in ${operatorNamespace}. Set --operator-namespace.`);
+  return { name, version: profile.spec.version, revision };
 }
 
 /** The plugins that the bundle must add to the profile's. */

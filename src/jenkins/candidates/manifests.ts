@@ -1,6 +1,6 @@
 // What the command line does to profiles. It reads single objects, so it needs no right to watch the cluster.
 import { configMaps } from '../../kube/builtin.ts';
-import { type Client, unless } from '../../kube/client.ts';
+import type { Client } from '../../kube/client.ts';
 import { type Reader, textOf } from '../../kube/config-maps.ts';
 import type { Draft } from '../../kube/objects.ts';
 import { bundlePins } from '../bundles/pins.ts';
@@ -92,7 +92,7 @@ export async function rollBack(installation: Installation, name: string, { dryRu
     jcasc: revision.jcasc || required ? { content: revision.jcasc ?? null, requiredPlugins: required } : null,
   };
   if (!dryRun) {
-    await client.create(configMaps, pluginSet).catch(unless(409));
+    await client.ensure(configMaps, pluginSet);
     await client.patch(profiles, { name }, { metadata: { resourceVersion }, spec });
   }
   return { profile, pluginSet, previous };

@@ -1,4 +1,3 @@
-import { unless } from '../../kube/client.ts';
 import { condition, conditionOf, observed } from '../../kube/conditions.ts';
 import { same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
@@ -30,7 +29,7 @@ export function startTracker(
       void activity.record(profiles, profile, news);
     }
     const draft = candidateFor(profile, patches);
-    if (draft && !fleet.candidates.get(draft.metadata)) await client.create(candidates, draft).catch(unless(409));
+    if (draft && !fleet.candidates.get(draft.metadata)) await client.ensure(candidates, draft);
   }
 
   async function survey(profile: Profile): Promise<Profile['status']> {

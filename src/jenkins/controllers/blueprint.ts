@@ -72,13 +72,21 @@ const mergeStrategyOf = ({ bundle }: Blueprint) => (bundle?.mergeStrategy === 'o
 /** Revisions are shared and never change, and hashing one is the larger part of describing a blueprint. */
 const revisionDigests = new WeakMap<Revision, string>();
 
+/** A blueprint as it is stored, with its revision's digest in place of the revision. */
+export type StoredBlueprint = Omit<Blueprint, 'revision'> & { revision: string };
+
+const extrasOf = (bundle?: LockedBundle) => bundle?.extras.map(({ sha256 }) => sha256) ?? [];
+
+export function blueprintDigest({ revision, bundle, edits, settings }: StoredBlueprint): string {
+  return digestOf([revision, bundle?.checksum, extrasOf(bundle), edits, settings]);
+}
+
 export function describe(controller: Controller, blueprint: Blueprint, { profile, selection }: Origin): BlueprintRef {
   const { bundle, edits, settings } = blueprint;
   const revision = revisionDigests.get(blueprint.revision) ?? revisionDigest(blueprint.revision);
   revisionDigests.set(blueprint.revision, revision);
-  const extras = bundle?.extras.map(({ sha256 }) => sha256) ?? [];
   return {
-    digest: digestOf([revision, bundle?.checksum, extras, edits, settings]),
+    digest: blueprintDigest({ ...blueprint, revision }),
     core: coreOf(blueprint) ?? blueprint.revision.core,
     revision,
     profile,
@@ -87,7 +95,7 @@ export function describe(controller: Controller, blueprint: Blueprint, { profile
     bundle: bundle && { checksum: bundle.checksum, version: bundle.version },
     edits: digestOf([controller.metadata.uid, edits, bundle?.checksum]),
     settings: digestOf(settings),
-    pod: digestOf([revision, extras, mergeStrategyOf(blueprint), edits, settings], 10),
+    pod: digestOf([revision, extrasOf(bundle), mergeStrategyOf(blueprint), edits, settings], 10),
     config: digestOf(jcascOf(blueprint), 10),
   };
 }

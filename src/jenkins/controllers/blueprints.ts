@@ -1,14 +1,14 @@
 import { configMaps } from '../../kube/builtin.ts';
-import { type Client, unless } from '../../kube/client.ts';
-import { type Reader, readStored } from '../../kube/config-maps.ts';
+import type { Client } from '../../kube/client.ts';
+import type { Reader } from '../../kube/config-maps.ts';
 import { ownedBy } from '../../kube/objects.ts';
+import { parseRecord, recordText } from '../../kube/records.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
 import type { BlueprintRef } from '../kinds/release.ts';
 import type { Fleet } from '../profiles/fleet.ts';
-import { type Blueprint, describe, type Origin } from './blueprint.ts';
+import { type Blueprint, blueprintDigest, describe, type Origin, type StoredBlueprint } from './blueprint.ts';
 import { controllerLabels } from './workload/layout.ts';
 
-const FORMAT = 1;
 const KEY = 'blueprint.json';
 
 export function blueprintName({ metadata }: Controller, { digest }: BlueprintRef): string {
@@ -19,12 +19,14 @@ export function blueprintName({ metadata }: Controller, { digest }: BlueprintRef
 export class Blueprints {
   readonly #client: Client;
   readonly #fleet: Fleet;
-  readonly #read: Reader<Omit<Blueprint, 'revision'>>;
+  readonly #read: Reader<StoredBlueprint | undefined>;
 
   constructor(client: Client, fleet: Fleet) {
     this.#client = client;
     this.#fleet = fleet;
-    this.#read = fleet.configMaps.reader((_, configMap) => readStored(configMap, KEY, FORMAT));
+    this.#read = fleet.configMaps.reader((data, { metadata }) =>
+      parseRecord(metadata.name, data[KEY], blueprintDigest),
+    );
   }
 
   async get(controller: Controller, ref: BlueprintRef | undefined): Promise<Blueprint | undefined> {
@@ -34,7 +36,7 @@ export class Blueprints {
     return stored && revision && { ...stored, revision };
   }
 
-  /** Stores it unless it is there. */
+  /** Stores it unless it is there and sound. */
   async save(controller: Controller, blueprint: Blueprint, origin: Origin): Promise<BlueprintRef> {
     const ref = describe(controller, blueprint, origin);
     const { name, namespace } = controller.metadata;
@@ -45,9 +47,10 @@ export class Blueprints {
       ownerReferences: [ownedBy(controllers, controller)],
     };
     const found = this.#fleet.configMaps.metadata.get(metadata);
-    if (!found) {
-      const data = { [KEY]: JSON.stringify({ format: FORMAT, ...blueprint, revision: ref.revision }) };
-      await this.#client.create(configMaps, { metadata, immutable: true, data }).catch(unless(409));
+    if (!found || !(await this.#read(metadata))) {
+      if (found) await this.#client.delete(configMaps, found.metadata);
+      const data = { [KEY]: recordText({ ...blueprint, revision: ref.revision }) };
+      await this.#client.ensure(configMaps, { metadata, immutable: true, data });
     } else if (found.metadata.ownerReferences?.[0]?.uid !== controller.metadata.uid) {
       // It is left from a Controller of the same name, and would be collected with that one.
       await this.#client.patch(configMaps, metadata, { metadata });

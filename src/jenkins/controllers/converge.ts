@@ -1,6 +1,5 @@
 import { configMaps, pods, secrets, services, statefulSets } from '../../kube/builtin.ts';
 import type { Cache } from '../../kube/cache.ts';
-import { unless } from '../../kube/client.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { type Draft, type KubeObject, ownedBy, type Resource } from '../../kube/objects.ts';
 import { hasStatus } from '../../kube/transport.ts';
@@ -88,7 +87,7 @@ async function ensureAdminSecret(world: World, controller: Controller, workload:
   if (memory.adminSecret === ref.name) return;
   if (!(await world.client.get(secrets, ref))) {
     const metadata = { ...ref, labels: controllerLabels(workload.name) };
-    await world.client.create(secrets, { metadata, stringData: generateCredentials() }).catch(unless(409));
+    await world.client.ensure(secrets, { metadata, stringData: generateCredentials() });
   }
   memory.adminSecret = ref.name;
 }

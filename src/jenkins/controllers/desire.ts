@@ -6,7 +6,7 @@ import { matchProfile } from '../profiles/match.ts';
 import type { Revision } from '../profiles/revision.ts';
 import { type Blueprint, editsOf, type LockedBundle, type Origin, selectionOf } from './blueprint.ts';
 import { firstBundle } from './bundle/validate.ts';
-import { gate, rebase } from './draw.ts';
+import { gate, rebase, refusal } from './draw.ts';
 import type { Seen } from './observe.ts';
 import type { World } from './world.ts';
 
@@ -24,7 +24,8 @@ export async function desire(world: World, seen: Seen, status: ControllerStatus)
   if (!revision) return { resolved, blocked: resolved };
   const blueprint = await draw(world, seen, status, revision);
   if ('reason' in blueprint) return { resolved, blocked: blueprint };
-  const ref = await world.blueprints.save(controller, blueprint, origin);
+  const ref = await world.blueprints.save(controller, blueprint, origin).catch(refusal);
+  if ('reason' in ref) return { resolved, blocked: ref };
   const blocked = ref.digest === status.applied?.digest ? undefined : await gate(world, controller, blueprint, ref);
   return { ref, resolved, blocked };
 }

@@ -53,6 +53,12 @@ export function outage(error: unknown): Why {
   return { reason: error.reason, message: `The bundle cannot be checked for now. ${error.message}` };
 }
 
+/** For `.catch`: a quota or an admission policy may refuse a blueprint's ConfigMap. */
+export function refusal(error: unknown): Why {
+  if (!hasStatus(error, 400, 403, 413, 422)) return outage(error);
+  return { reason: 'Refused', message: `Kubernetes refuses the blueprint: ${error.message}` };
+}
+
 /** The version-roll gate: why this blueprint must not replace what runs. */
 export async function gate(world: World, controller: Controller, blueprint: Blueprint, ref: BlueprintRef) {
   return coreTooOld(controller, blueprint) ?? (await unrenderable(world, controller, blueprint, ref));

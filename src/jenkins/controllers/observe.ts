@@ -44,7 +44,7 @@ export async function observe(world: World, controller: Controller): Promise<See
     return being({ phase: 'Stopped', reason: 'Stopped', message: 'Stopped on request' });
   if (!status.applied) return being({ phase: 'Pending', reason: 'Pending', message: 'Nothing can be started yet.' });
   if (!applied) {
-    const lost = `ConfigMap ${blueprintName(controller, status.applied)}, or its revision, is gone`;
+    const lost = `ConfigMap ${blueprintName(controller, status.applied)}, or its revision, is gone or damaged`;
     return being(failed('BlueprintMissing', `${lost}. The pod is left alone. Restore it, or reprovision.`));
   }
   if (!pod) return being(starting(`${metadata.name}-0`));

@@ -1,6 +1,4 @@
 import { condition, observed } from '../../kube/conditions.ts';
-import { Unreadable } from '../../kube/config-maps.ts';
-import { hasStatus } from '../../kube/transport.ts';
 import type { Why } from '../../rollout/target.ts';
 import { type Controller, type ControllerStatus, controllers, isReleasing } from '../kinds/controller.ts';
 import { announce } from './announce.ts';
@@ -70,17 +68,4 @@ function healthAfter({ controller, health }: Seen, status: ControllerStatus, ret
   if (health.phase === 'Stopped') return health;
   if (!status.applied) return { ...(blocked ?? health), phase: 'Pending' };
   return retiring || !controller.status?.applied ? starting(`${controller.metadata.name}-0`) : health;
-}
-
-/** Shows a failure that trying again will not mend, such as a quota or a damaged ConfigMap. A good pass clears it. */
-export async function reportStall({ client }: World, controller: Controller, error: unknown): Promise<void> {
-  const lasting = hasStatus(error, 400, 403, 413, 422) || error instanceof Unreadable;
-  if (!lasting) return;
-  const others = controller.status?.conditions?.filter(({ type }) => type !== 'Stalled' && type !== 'Ready') ?? [];
-  const { message } = error;
-  const stalled = [condition('Ready', 'Unknown', 'Stalled', message), condition('Stalled', true, 'Stalled', message)];
-  await client.updateStatus(controllers, controller, {
-    ...controller.status,
-    ...observed(controller, [...stalled, ...others]),
-  });
 }

@@ -25,7 +25,11 @@ export async function settle(
     return { status: { ...status, applied: desired, bundle: first && { reports: reported(undefined, first, now) } } };
   }
 
-  const down = health.phase === 'Failed' || health.phase === 'Stopped' || (!lastGood && !(pod && isReady(pod)));
+  // Without its blueprint a controller counts as Failed, though Jenkins may be well and busy.
+  const down =
+    (health.phase === 'Failed' && !!seen.applied) ||
+    health.phase === 'Stopped' ||
+    (!lastGood && !(pod && isReady(pod)));
   const policy = world.fleet.defaults.get('default')?.spec.upgradePolicy ?? 'auto';
   const halts = world.halts.get({ namespace: world.fleet.namespace, name: HALTS })?.data ?? {};
   const { due, held } = dueOf({ desired, applied, failed, policy, halts, down });

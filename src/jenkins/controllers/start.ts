@@ -1,10 +1,11 @@
 import type { Cache } from '../../kube/cache.ts';
+import { explainFailures } from '../../kube/failing.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import { isReleasing } from '../kinds/controller.ts';
+import { controllers, isReleasing } from '../kinds/controller.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import type { PluginSource } from '../upstream/source.ts';
-import { reconcile, reportStall } from './reconcile.ts';
+import { reconcile } from './reconcile.ts';
 import { CONTROLLER_LABEL } from './workload/layout.ts';
 import { watchWorld } from './world.ts';
 
@@ -15,14 +16,10 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
   const world = watchWorld(runtime, fleet, source, upstreamURL);
   const queue = runtime.queue(
     'controller',
-    async (key) => {
+    explainFailures(runtime.client, controllers, fleet.controllers, async (key) => {
       const controller = fleet.controllers.get(key);
-      if (!controller || controller.metadata.deletionTimestamp) return;
-      return reconcile(world, controller).catch(async (error) => {
-        await reportStall(world, controller, error);
-        throw error;
-      });
-    },
+      if (controller && !controller.metadata.deletionTimestamp) return reconcile(world, controller);
+    }),
     WORKERS,
   );
   const add = ({ metadata }: KubeObject) => queue.add(keyOf(metadata));

@@ -1,10 +1,10 @@
 import { type ConfigMap, configMaps } from '../../kube/builtin.ts';
-import { type Client, unless } from '../../kube/client.ts';
-import { type ConfigMaps, type Reader, readStored } from '../../kube/config-maps.ts';
+import type { Client } from '../../kube/client.ts';
+import type { ConfigMaps, Reader } from '../../kube/config-maps.ts';
 import { digestOf } from '../../kube/digest.ts';
+import { parseRecord, recordText } from '../../kube/records.ts';
 import { byId, type PluginSet } from '../plugins/release.ts';
 
-const FORMAT = 1;
 const KEY = 'revision.json';
 const INPUTS_LABEL = 'inputs.instar.dev/';
 export const REVISION_LABEL = 'instar.dev/revision';
@@ -31,7 +31,7 @@ export class Revisions {
   readonly #client: Client;
   readonly #configMaps: ConfigMaps;
   readonly #namespace: string;
-  readonly #read: Reader<Revision>;
+  readonly #read: Reader<Revision | undefined>;
   readonly #labelled: (label: string) => ConfigMap[];
 
   constructor(client: Client, maps: ConfigMaps, namespace: string) {
@@ -64,18 +64,20 @@ export class Revisions {
     await this.#client.patch(configMaps, { namespace: this.#namespace, name: revisionName(digest) }, { metadata });
   }
 
-  /** Stores it unless it is there, and gives its digest. */
+  /** Stores it unless it is there and sound, and gives its digest. */
   async save(revision: Revision): Promise<string> {
     const digest = revisionDigest(revision);
     const ref = { namespace: this.#namespace, name: revisionName(digest) };
-    if (this.#configMaps.metadata.get(ref)) return digest;
+    const found = this.#configMaps.metadata.get(ref);
+    if (found && (await this.get(digest))) return digest;
+    if (found) await this.#client.delete(configMaps, found.metadata);
     const metadata = { ...ref, labels: { [REVISION_LABEL]: digest } };
-    const data = { [KEY]: JSON.stringify({ format: FORMAT, ...revision, plugins: revision.plugins.toSorted(byId) }) };
-    await this.#client.create(configMaps, { metadata, immutable: true, data }).catch(unless(409));
+    const data = { [KEY]: recordText({ ...revision, plugins: revision.plugins.toSorted(byId) }) };
+    await this.#client.ensure(configMaps, { metadata, immutable: true, data });
     return digest;
   }
 }
 
-export function parseRevision(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>): Revision {
-  return readStored({ metadata, data }, KEY, FORMAT);
+export function parseRevision(data: Record<string, string>, { metadata }: Pick<ConfigMap, 'metadata'>) {
+  return parseRecord<Revision>(metadata.name, data[KEY], revisionDigest);
 }

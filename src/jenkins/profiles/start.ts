@@ -1,5 +1,6 @@
+import { explainFailures } from '../../kube/failing.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import type { Profile } from '../kinds/profile.ts';
+import { type Profile, profiles } from '../kinds/profile.ts';
 import type { PluginSource } from '../upstream/source.ts';
 import type { Fleet } from './fleet.ts';
 import { reconcileProfile } from './reconcile.ts';
@@ -21,7 +22,10 @@ export function onSourcesChange(fleet: Fleet, listener: (profile: Profile) => vo
 }
 
 export function startProfiles(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
-  const queue = runtime.queue('profiles', (name) => reconcileProfile(runtime, fleet, source, name));
+  const queue = runtime.queue(
+    'profiles',
+    explainFailures(runtime.client, profiles, fleet.profiles, (name) => reconcileProfile(runtime, fleet, source, name)),
+  );
   fleet.profiles.onChange(({ metadata }, { previous }) => {
     const { uid, generation } = previous?.metadata ?? {};
     if (uid !== metadata.uid || generation !== metadata.generation) queue.add(metadata.name);

@@ -4,7 +4,7 @@ import type { Timing } from '../../bundles/timing.ts';
 import { BUNDLE_REQUEST, type BundleStatus, type Offer } from '../../kinds/bundle.ts';
 import type { ControllerStatus } from '../../kinds/controller.ts';
 import type { Drawn } from '../blueprint.ts';
-import { outage } from '../draw.ts';
+import { refusal } from '../draw.ts';
 import type { Health } from '../health.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
@@ -27,7 +27,7 @@ export async function review(
   if (!controller.spec.bundleRef && !status.bundle && !asked) return { status };
   if (asked) await catchUp(world, seen);
 
-  const found = await discover(world, seen, status.bundle ?? {}, applied).catch(outage);
+  const found = await discover(world, seen, status.bundle ?? {}, applied).catch(refusal);
   const trouble = 'reason' in found ? { trouble: found } : {};
   const timing = timingOf(seen);
   const request = value === undefined ? undefined : status.bundle?.request;

@@ -5,7 +5,7 @@ import { isOlder } from '../../plugins/version.ts';
 import { type Blueprint, describe, type Origin, selectionOf } from '../blueprint.ts';
 import { stagedOf } from '../bundle/offer.ts';
 import { draw } from '../desire.ts';
-import { gate, rebase } from '../draw.ts';
+import { gate, rebase, refusal } from '../draw.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
 
@@ -29,7 +29,8 @@ export async function accept(
   if ('reason' in drawn) return drawn;
   if (claim.verb === 'upgrade' && describe(controller, drawn, origin).digest === applied?.digest) return applied;
   const blueprint = await withBundleDueAtStart(world, seen, drawn);
-  const ref = await world.blueprints.save(controller, blueprint, origin);
+  const ref = await world.blueprints.save(controller, blueprint, origin).catch(refusal);
+  if ('reason' in ref) return ref;
   if (applied && isOlder(ref.core, applied.core) && !claim.allowDowngrade) {
     return { reason: 'Downgrade', message: `Jenkins ${ref.core} is older than ${applied.core}. Set allowDowngrade.` };
   }
