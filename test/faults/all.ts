@@ -14,6 +14,7 @@ for (const name of chosen) {
 
   async function endsTheSame({ skip, annotate }, faultAt) {
     const { outcome, struck, trace } = await harness.run(tell, faultAt);
+    if (process.env.TRACE) console.log(trace.join('\n'));
     expect(outcome, trace.join('\n')).toEqual(clean.outcome);
     skip(struck.length === 0, 'the point did not come in this run');
     if (struck.length > 1) await annotate(`${struck.length} points struck`);

@@ -12,7 +12,7 @@ const STALLED_MS = 60_000;
 
 /** Runs stories on a sandbox whose operator has not been started, one at a time. */
 export async function startHarness(sandbox) {
-  let current;
+  let current = null;
   let runs = 0;
   const proxy = await startProxy(sandbox, (write, moment) =>
     write.path.includes('/leases') ? undefined : current?.pass(write, nameOfWrite(write), moment),
@@ -52,6 +52,9 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
   let inDoubt = false;
   let lastAt = Date.now();
 
+  const begunAt = Date.now();
+  const log = (line) => trace.push(`${((Date.now() - begunAt) / 1000).toFixed(1)} s  ${line}`);
+
   function meanwhile(work) {
     const tracked = Promise.resolve(work).finally(() => {
       pending.delete(tracked);
@@ -78,7 +81,7 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
     if (moment === 'before') planned.set(request, turn <= MOST_REPEATS && name);
     if (moment === 'after') {
       passed.set(said, turn);
-      trace.push(name);
+      log(name);
       if (turn <= MOST_REPEATS) points.push(name);
     }
 
@@ -91,7 +94,7 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
       if (struck.includes(point) || (slow && pending.size > 0)) return void planned.delete(request);
       struck.push(point);
       inDoubt ||= leavesDoubt;
-      trace.push(`  ${kind}: ${point}`);
+      log(`  ${kind}: ${point}`);
     }
     const act = moment === 'before' ? before : after;
     return act && meanwhile(act(means, { name: point, sender: request.sender }));
@@ -126,7 +129,7 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
     act: (what, step) => reach(what, () => step().then(() => true)),
     /** The operator has asked for a person, which only some faults excuse. */
     asked(reason) {
-      trace.push(`  asked for a person: ${reason}`);
+      log(`  asked for a person: ${reason}`);
       if (!inDoubt) needless.push(reason);
     },
     /** Points count from here. */

@@ -1,10 +1,10 @@
-// import * as bios from './stories/bios.ts';
+import * as bios from './stories/bios.ts';
 import * as promotion from './stories/promotion.ts';
 import * as release from './stories/release.ts';
 import * as reload from './stories/reload.ts';
 
 /** Each has `tell(run)`, which gives its outcome, and the `ending` that a clean run must have. */
-export const stories = { promotion, release, reload };
+export const stories = { promotion, release, reload, bios };
 
 export const sandboxOptions = {
   operator: false,

@@ -23,7 +23,8 @@ export async function tell({ sandbox, name, defer, pass, asked, begin, end, reac
   });
   const approved = fleet.servers.slice(0, 2);
   const approve = (server) => client.patch(servers, { name: server }, approvalPatch);
-  const children = async () => (await client.list(biosVersions)).filter(({ spec }) => spec.serverRef.name.includes(name));
+  const children = async () =>
+    (await client.list(biosVersions)).filter(({ spec }) => spec.serverRef.name.includes(name));
   const set = () => client.get(biosVersionSets, { name });
   const spec = {
     serverSelector: fleet.selector,

@@ -9,6 +9,7 @@ export const reasonsOf = ({ status }) => Object.fromEntries(status.conditions.ma
 export async function jenkinsFleet({ sandbox, name: namespace, defer, pass }, versions = { version: '2.528.1' }) {
   const { client, kubelet } = sandbox;
   const profile = { name: namespace };
+  const automatic = () => client.list(operations, { namespace: sandbox.namespace });
   await sandbox.addNamespace(namespace);
   await client.create(configMaps, {
     metadata: { namespace: sandbox.namespace, name: namespace },
@@ -20,9 +21,10 @@ export async function jenkinsFleet({ sandbox, name: namespace, defer, pass }, ve
     spec: { ...versions, pluginSetRef: profile, jcasc },
   });
   defer(async () => {
-    for (const kind of [controllers, operations, profiles]) {
-      for (const { metadata } of await client.list(kind)) await client.delete(kind, metadata);
-    }
+    for (const { metadata } of await client.list(controllers, { namespace }))
+      await client.delete(controllers, metadata);
+    for (const { metadata } of await automatic()) await client.delete(operations, metadata);
+    await client.delete(profiles, profile);
   });
   defer(
     kubelet.jenkins.faults.onChange.add((change) => {
@@ -34,6 +36,7 @@ export async function jenkinsFleet({ sandbox, name: namespace, defer, pass }, ve
   const get = (name) => client.get(controllers, { namespace, name });
   return {
     get,
+    automatic,
     isResolved: async () => (await client.get(profiles, profile)).status?.revision,
     status: async (name) => (await get(name)).status ?? {},
     counts: (name) => kubelet.jenkins.counts(namespace, name),

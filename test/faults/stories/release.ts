@@ -1,5 +1,4 @@
 import { pino } from 'pino';
-import { operations } from '../../../src/jenkins/kinds/brood-operation.ts';
 import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
 import { profiles } from '../../../src/jenkins/kinds/profile.ts';
 import { pods } from '../../../src/kube/builtin.ts';
@@ -33,11 +32,11 @@ export async function tell(run) {
 
   await act('an edit', () => client.patch(profiles, { name }, { spec: { version: '2.528.2' } }));
   await reach('the hold', () => all((each) => reasonsOf(each).UpgradePending === 'ManualPolicy'));
-  const whileHeld = { pods: [...made], operations: (await client.list(operations)).length };
+  const whileHeld = { pods: [...made], operations: (await fleet.automatic()).length };
   await act('the policy', () => setPolicy('auto'));
   await reach('the drain', async () => (await fleet.status('good')).release.state !== 'Claimed');
   build.finish();
-  await reach('the halt', async () => (await client.list(operations)).some(({ status }) => status.finishedAt));
+  await reach('the halt', async () => (await fleet.automatic()).some(({ status }) => status.finishedAt));
   await reach('rest', () => all(({ status }) => status.phase === 'Connected' && !status.due));
   await end();
 
@@ -47,7 +46,7 @@ export async function tell(run) {
     pods: made,
     peakDown: kubelet.jenkins.peakDown,
     buildsKilled: fleet.counts('good').buildsKilled,
-    operations: (await client.list(operations)).map(({ status }) => [
+    operations: (await fleet.automatic()).map(({ status }) => [
       status.phase,
       ...status.targets.map((target) => `${target.name} ${target.state}`).sort(),
     ]),

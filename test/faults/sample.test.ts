@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { digestOf } from '../../src/kube/digest.ts';
+import { useSandbox } from '../sandbox.ts';
+import { fits } from './faults.ts';
+import { startHarness } from './harness.ts';
+import { sandboxOptions, stories } from './stories.ts';
+
+const seed = process.env.INSTAR_TEST_SEED ?? '1';
+const harness = await startHarness(await useSandbox(sandboxOptions));
+
+/** The faults that each story meets at points that the seed picks, and at points where a promise once broke. */
+const samples = {
+  promotion: { anywhere: ['kill-after', 'lose-request', 'answer-429', 'expire-events'], at: {} },
+  release: { anywhere: ['kill-before', 'lose-reply', 'answer-409', 'answer-500', 'delay-events'], at: {} },
+  reload: {
+    anywhere: ['drop-events'],
+    at: { 'POST secrets/ci-admin': 'answer-409', 'Jenkins ci reload': 'lose-reply' },
+  },
+  bios: {
+    anywhere: ['answer-409', 'answer-500', 'expire-events'],
+    at: { 'PUT biosversions/RUN-RUN-2/status InProgress Follow': 'lose-reply', 'BMC RUN-1 update': 'lose-reply' },
+  },
+};
+
+test.each(Object.keys(samples))(`%s ends the same under a sample of faults (seed ${seed})`, async (name) => {
+  const [{ tell, ending }, { anywhere, at }] = [stories[name], samples[name]];
+  const clean = await harness.run(tell);
+  expect(clean.outcome).toMatchObject({ ...ending, needless: [], crashes: [] });
+
+  const shuffled = clean.points.toSorted((a, b) => digestOf([seed, a]).localeCompare(digestOf([seed, b])));
+  const plan = { ...at };
+  for (const fault of anywhere) plan[shuffled.find((point) => !plan[point] && fits(fault, point))] = fault;
+  const { outcome, struck, trace } = await harness.run(tell, (point) => plan[point]);
+  expect(outcome, trace.join('\n')).toEqual(clean.outcome);
+  expect(struck).toEqual(expect.arrayContaining(Object.keys(at)));
+  expect(struck).not.toEqual([]);
+});
+
+test('the harness sees a second reload from an operator that lacks the guard against it', async () => {
+  await harness.operator.restart({ NODE_OPTIONS: `--import ${new URL('without-guard.js', import.meta.url)}` });
+  const { tell, ending } = stories.reload;
+  const { outcome } = await harness.run(tell, (point) => point === 'Jenkins ci reload' && 'lose-reply');
+  expect(outcome.atTheEnd).toEqual({ ...ending.atTheEnd, reloads: 2 });
+});
