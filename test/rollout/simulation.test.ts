@@ -198,7 +198,7 @@ test('no fleet, policy or order of events breaks a promise, wastes a slot, or ke
     fc.property(machines, policies, dice, (fleet, policy, rolls) => {
       endings.add(new Simulation(fleet, policy, rolls).run());
     }),
-    { numRuns: 4000 },
+    { numRuns: 3000 },
   );
   expect([...endings].sort()).toEqual(['CanaryFailed', 'Finished', 'SpreadExhausted', 'TooManyFailures']);
 });

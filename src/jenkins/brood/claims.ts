@@ -1,4 +1,5 @@
 import { keyOf } from '../../kube/objects.ts';
+import { DRAIN_SECONDS } from '../controllers/release/decide.ts';
 import { type FixedRevision, isFinished, type Operation, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { type BlueprintRef, type Claim, isOver } from '../kinds/release.ts';
@@ -6,7 +7,6 @@ import { memo } from './memo.ts';
 import { isSettled, type Verdict, waits } from './report.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
 
-const DEFAULT_DRAIN_SECONDS = 900;
 const DEFAULT_BOOT_SECONDS = 1800;
 
 export function claimBy({ metadata }: Request, controller: Controller | undefined): Claim | undefined {
@@ -30,7 +30,7 @@ export function newClaim(
   revision: FixedRevision,
   now: Date,
 ): Claim {
-  const drain = controller.spec.drain?.timeoutSeconds ?? DEFAULT_DRAIN_SECONDS;
+  const drain = controller.spec.drain?.timeoutSeconds ?? DRAIN_SECONDS;
   const seconds = spec.targetTimeoutSeconds ?? drain + DEFAULT_BOOT_SECONDS;
   return {
     operation: keyOf(metadata),

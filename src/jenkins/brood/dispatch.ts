@@ -16,11 +16,12 @@ import { onFleetChange } from './triggers.ts';
 
 /** Time for the controllers' reconciler to have asked every Jenkins again. */
 const FRESH_LOOK_SECONDS = 15;
+/** A controller that is gone stays in the cache until the watch says so. */
+const STALE_MS = 50;
 
 /** Makes all of the operations' writes to controllers. */
 export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, ledger: Ledger): () => void {
   const { client } = runtime;
-
   const perform = performer(client, sources);
   const leadingSince = Date.now();
   let watchingSince: number | undefined;
@@ -79,7 +80,7 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
       });
       ledger.note(operation, { ...status, targets, summary: summaryOf(targets) });
     }
-    return acts.length > 0 ? new Date() : lookAgainAt;
+    return acts.length > 0 ? new Date(Date.now() + (stale ? STALE_MS : 0)) : lookAgainAt;
   }
 
   // One worker, so that two operations cannot both take the last place in a zone.

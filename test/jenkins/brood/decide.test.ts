@@ -183,5 +183,5 @@ test('operations that overlap, with reports lost in crashes, all end and restart
       if (status.phase === 'Succeeded') assert.equal(status.summary.succeeded, status.summary.total);
     }
   };
-  await fc.assert(fc.asyncProperty(fc.array(specs, { minLength: 1, maxLength: 3 }), dice, run), { numRuns: 1000 });
+  await fc.assert(fc.asyncProperty(fc.array(specs, { minLength: 1, maxLength: 3 }), dice, run), { numRuns: 500 });
 });

@@ -3,7 +3,7 @@ import type { Controller } from '../../kinds/controller.ts';
 import type { Claim } from '../../kinds/release.ts';
 import { type Health, START_MS } from '../health.ts';
 
-const DRAIN_SECONDS = 900;
+export const DRAIN_SECONDS = 900;
 /** A StatefulSet makes its pod within moments, unless something refuses it. */
 const POD_MS = 5 * 60_000;
 
