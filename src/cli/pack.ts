@@ -2,8 +2,6 @@ import { access, constants, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { isCoreVersion } from '../jenkins/plugins/core.ts';
-import { describeConflicts, resolve } from '../jenkins/plugins/resolve.ts';
 import { buildPack } from '../jenkins/upstream/packs/build.ts';
 import type { Archive } from '../jenkins/upstream/packs/format.ts';
 import { certificatesIn } from '../jenkins/upstream/packs/oci/credentials.ts';
@@ -11,16 +9,9 @@ import { parseReference } from '../jenkins/upstream/packs/oci/reference.ts';
 import { Registry } from '../jenkins/upstream/packs/oci/registry.ts';
 import { RegistryError } from '../jenkins/upstream/packs/oci/session.ts';
 import { pushPack } from '../jenkins/upstream/packs/push.ts';
-import { DEFAULT_UPSTREAM_URL, UpdateSite } from '../jenkins/upstream/update-site.ts';
 import { dockerCredentials } from './docker-login.ts';
-import { readPluginListFile } from './plugin-list-file.ts';
 import { proxyFromEnvironment } from './proxy.ts';
-
-interface ResolveFlags {
-  core: string;
-  upstreamUrl: string;
-  update?: boolean;
-}
+import { type ResolveFlags, resolveFile, withResolveOptions } from './resolve.ts';
 
 interface PushFlags {
   username?: string;
@@ -45,14 +36,7 @@ async function build(file: string, flags: ResolveFlags & { output?: string; para
   await access(dirname(output), constants.W_OK).catch(({ code }) => {
     throw new Error(`cannot write in ${dirname(output)} (${code}). Choose another --output.`);
   });
-  if (!isCoreVersion(core)) throw new Error(`--core ${core} is not a Jenkins version. Write one such as 2.528.3.`);
-  const { entries } = await readPluginListFile(file);
-  const site = new UpdateSite({ url: flags.upstreamUrl, proxy: proxyFromEnvironment() });
-  const catalog = await site.catalog(core);
-  const result = await resolve({ core, entries, update: flags.update }, catalog);
-  if (!result.ok)
-    throw new Error(`${file} does not resolve on Jenkins ${core}:\n${describeConflicts(result.conflicts)}`);
-  const { plugins } = result;
+  const { site, catalog, plugins } = await resolveFile(file, flags);
   const report = progress();
   const { tag, archives } = await buildPack(output, { core, plugins }, catalog, {
     download: (release) => site.download(release),
@@ -73,7 +57,8 @@ async function push(file: string, repository: string, flags: PushFlags): Promise
   const { caFile, force, parallel } = flags;
   const reference = parseReference(repository);
   const ca = caFile && certificatesIn(await readFile(caFile, 'utf8'), caFile);
-  const registry = new Registry(reference, { ca, credentials: await credentialsFor(reference.host, flags) });
+  const credentials = await credentialsFor(reference.host, flags);
+  const registry = new Registry(reference, { ca, credentials, proxy: proxyFromEnvironment() });
   const report = progress();
   const { tag, digest, sent, skipped } = await pushPack(file, registry, {
     tag: reference.tag,
@@ -102,14 +87,7 @@ export function register(program: Command): void {
       // Dying of a signal would skip the exit handlers that remove temporary files.
       process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
     });
-  pack
-    .command('build')
-    .argument('<file>', 'a plugins.txt or plugins.yaml, or - for standard input')
-    .requiredOption('--core <version>', 'the Jenkins version')
-    .addOption(
-      new Option('--upstream-url <url>', 'the update site').env('INSTAR_UPSTREAM_URL').default(DEFAULT_UPSTREAM_URL),
-    )
-    .option('--update', 'move listed versions to the newest that fit, except held ones')
+  withResolveOptions(pack.command('build'))
     .description('Resolve a plugin list, and write its archives, metadata and advisories to one file.')
     .option('-o, --output <file>', 'the OCI layout archive to write (default: plugins-CORE.tar)')
     .addOption(parallelOption())

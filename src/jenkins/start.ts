@@ -21,7 +21,7 @@ export interface JenkinsOptions {
 /** Declares the caches and reconcilers of the Jenkins half. */
 export function startJenkins(runtime: Runtime, { upstream, updateCenterUrl }: JenkinsOptions): void {
   const fleet = watchFleet(runtime, runtime.namespace);
-  const storage = new PackStorage(runtime);
+  const storage = new PackStorage({ ...runtime, proxy: upstream.proxy });
   const packs = packSource(storage, () => fleet.updateCenters.get(UPDATE_CENTER_NAME));
   const source = upstream.url === '' ? packs : new UpdateSite(upstream);
   startProfiles(runtime, fleet, source);

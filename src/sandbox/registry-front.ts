@@ -10,8 +10,8 @@ export interface RegistryBehaviour {
   pageSize?: number;
   /** Sends blob downloads on to another origin, as registries on object storage do. */
   redirectBlobs?: boolean;
-  /** Answers 503 to everything. */
-  down?: boolean;
+  /** Answers 503 to everything, or to the paths that match. */
+  down?: boolean | RegExp;
   /** Serves the blob with this checksum with a flipped bit. crane would notice damage on its disk; most do not. */
   corrupt?: string;
   /** Drops the connection of each request for which this is true. */
@@ -96,7 +96,8 @@ export function registryFront(front: Front): RequestListener {
   async function answer(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url ?? '/', `${front.scheme}://${request.headers.host}`);
     if (behaviour.drop?.(request)) return request.socket.destroy();
-    if (behaviour.down) return refuse(response, 503, 'UNAVAILABLE');
+    const { down } = behaviour;
+    if (down instanceof RegExp ? down.test(url.pathname) : down) return refuse(response, 503, 'UNAVAILABLE');
     if (url.pathname === '/token') return issueToken(url, request, response);
     const login = challenge(url, request);
     if (login) return refuse(response, 401, 'UNAUTHORIZED', { 'www-authenticate': login });

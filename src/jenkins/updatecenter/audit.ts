@@ -4,6 +4,7 @@ import type { Fetch } from '../upstream/http.ts';
 import { type Archive, blobOf, type Pin, pinName } from '../upstream/packs/format.ts';
 import { CorruptContent, drain } from '../upstream/packs/oci/content.ts';
 import type { Registry } from '../upstream/packs/oci/registry.ts';
+import { Refusal } from '../upstream/packs/oci/session.ts';
 import { inParallel } from '../upstream/packs/parallel.ts';
 import type { Store } from '../upstream/packs/storage.ts';
 import type { PluginSource } from '../upstream/source.ts';
@@ -57,7 +58,7 @@ export class Audit {
     this.#fetch = fetch;
   }
 
-  /** Rejects when the registry fails. */
+  /** Rejects when the registry is out of reach. */
   findings(pins: PinInUse[], { spec }: UpdateCenter, { registry, stock }: Store): Promise<Finding[]> {
     for (const [key, { until }] of this.#answers) if (until < Date.now()) this.#answers.delete(key);
     const { enabled, archiveURL } = spec.pullThrough ?? {};
@@ -66,11 +67,13 @@ export class Audit {
       const archive = stock.archives.get(pinName(pin));
       if (archive?.sha256 === pin.sha256) {
         const key = `${registry.name}@${pin.sha256}`;
-        const intact = await this.#ask(key, () => isIntact(registry, archive)).catch((error) => {
+        try {
+          return { state: (await this.#ask(key, () => isIntact(registry, archive))) ? 'Stored' : 'Corrupt' };
+        } catch (error) {
           this.#answers.delete(key);
-          throw error;
-        });
-        return { state: intact ? 'Stored' : 'Corrupt' };
+          if (!(error instanceof Refusal)) throw error;
+          return { state: 'Unchecked', cause: error.message };
+        }
       }
       if (!enabled) return { state: 'NotStored' };
       return elsewhere(pin).then(

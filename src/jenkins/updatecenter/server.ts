@@ -42,8 +42,8 @@ async function send({ archive, content }: Download, { method }: IncomingMessage,
 
 /** Serves archives and metadata in the layout of updates.jenkins.io, and nothing else, until the signal ends it. */
 export async function startUpdateCenterServer(options: ServerOptions): Promise<{ port: number }> {
-  const { log, host, port, signal } = options;
-  const archives = new Archives(new PackStorage(options), options.upstream);
+  const { log, host, port, signal, upstream } = options;
+  const archives = new Archives(new PackStorage({ ...options, proxy: upstream.proxy }), upstream);
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname = '', searchParams } = URL.parse(`http://center${request.url}`) ?? {};

@@ -18,6 +18,7 @@ export function packCatalog({ packs, notices }: Stock, core?: string): Catalog {
   return {
     newest: catalogOf(releasesIn(tier).filter(({ id }) => offered.get(id))).newest,
     history: catalogOf(releasesIn(packs)).history,
+    remedy: 'Upstream is off, so only plugin packs count: push one that holds it.',
     advisories: notices.advisories,
     deprecations: new Map(Object.entries(notices.deprecations)),
   };

@@ -9,6 +9,7 @@ import {
 } from './format.ts';
 import { CorruptContent, digestOf } from './oci/content.ts';
 import type { Registry } from './oci/registry.ts';
+import { Refusal } from './oci/session.ts';
 import { inParallel } from './parallel.ts';
 
 export type Notices = Pick<PackConfig, 'advisories' | 'deprecations'>;
@@ -47,9 +48,9 @@ export class Stocktaker {
     const unreadable: Stock['unreadable'] = [];
     const attempt = (tag: string, read: () => Promise<void>) =>
       read().catch((error) => {
-        if (!(error instanceof CorruptContent)) throw error;
+        if (!(error instanceof CorruptContent || error instanceof Refusal)) throw error;
         found.delete(tag);
-        unreadable.push({ tag, message: error.message.slice(0, 300) });
+        unreadable.push({ tag, message: error.message.slice(0, 300).replace(/\.$/, '') });
       });
 
     await inParallel(await this.registry.tags(), READS_AT_ONCE, (tag) =>

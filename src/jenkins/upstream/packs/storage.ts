@@ -19,6 +19,7 @@ export interface StorageOptions {
   client: Pick<Client, 'get'>;
   /** Where the UpdateCenter's Secret is. */
   namespace: string;
+  proxy?: Access['proxy'];
   signal: AbortSignal;
 }
 
@@ -53,7 +54,8 @@ export class PackStorage {
     const settings = { ref, access };
     if (!this.#open || !same(this.#open.settings, settings)) {
       // The one before is left to its downloads, and its idle connections close by themselves.
-      const registry = new Registry(reference, { ...access, signal: this.#options.signal });
+      const { proxy, signal } = this.#options;
+      const registry = new Registry(reference, { ...access, proxy, signal });
       this.#open = { settings, registry, stocktaker: new Stocktaker(registry) };
     }
     const { registry, stocktaker } = this.#open;

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { packCatalog } from '../../../../src/jenkins/upstream/packs/catalog.ts';
 import { describe, MANIFEST_TYPE } from '../../../../src/jenkins/upstream/packs/oci/content.ts';
 import { Stocktaker } from '../../../../src/jenkins/upstream/packs/stock.ts';
@@ -67,12 +68,16 @@ test('an unreadable pack is named and spoils no other, and what is not ours is p
   const signature = { schemaVersion: 2, mediaType: MANIFEST_TYPE, artifactType: 'application/example', layers: [] };
   await registry.open(ref).putManifest('signature', Buffer.from(JSON.stringify(signature)));
 
+  await registry.pushArchives(ref, '2.528.1', { 'ldap:1': randomBytes(9) }, 'refused');
+  registry.behave({ down: /refused$/ });
+
   const { archives, unreadable } = await stockOf(ref);
   expect([...archives.keys()]).toEqual(['git:1']);
   expect(unreadable).toEqual([
     { tag: 'cut', message: 'its config is not JSON' },
     { tag: 'future', message: 'it has format 2, and this version of Instar reads 1' },
     { tag: 'hollow', message: 'it lists git:2 but has no layer with that checksum' },
+    { tag: 'refused', message: expect.stringContaining('answers HTTP 503') },
   ]);
 });
 
@@ -99,4 +104,18 @@ test("a later core's pack adds to the history, but not to what is newest", async
   expect(newest('2.528.1').sort()).toEqual(['git:1', 'ldap:1']);
   expect(newest('2.528.3').sort()).toEqual(['git:2', 'ldap:1']);
   expect(await packCatalog(stock, '2.528.1').history('git')).toHaveLength(2);
+});
+
+test('a registry that is not on loopback is reached through the proxy', async () => {
+  const asked: string[] = [];
+  const proxy = createServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  });
+  const port = await freePort();
+  await new Promise((listening) => proxy.listen(port, '127.0.0.1', listening));
+  onTestFinished(() => void proxy.close());
+  const repository = registry.open('registry.invalid/plugins', { proxy: { httpsProxy: `127.0.0.1:${port}` } });
+  await expect(repository.tags()).rejects.toThrow('The connection to registry.invalid failed');
+  expect(asked).toEqual(['registry.invalid:443']);
 });

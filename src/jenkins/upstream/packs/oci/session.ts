@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { z } from 'zod';
+import type { ProxySettings } from '../../http.ts';
 import { type Bytes, collect, parseJson } from './content.ts';
 import type { Credentials } from './credentials.ts';
 import { apiHost, isLoopback, type Reference } from './reference.ts';
@@ -10,6 +11,7 @@ export interface Access {
   credentials?: Credentials;
   /** PEM certificates to trust besides the public ones. */
   ca?: string;
+  proxy?: ProxySettings;
   signal?: AbortSignal;
 }
 
@@ -25,8 +27,12 @@ export type Reply = Dispatcher.ResponseData & { url: URL };
 /** The registry is out of reach or refuses us, which says nothing about what it holds. */
 export class RegistryError extends Error {}
 
+/** It answered one request with an error, and may well answer others. */
+export class Refusal extends RegistryError {}
+
 const MAX_HOPS = 6;
 const MAX_TOKEN_BYTES = 2 ** 20;
+const proxyUrl = (proxy = '') => proxy.replace(/^(?!$|\w+:\/\/)/, 'http://');
 const tokenReply = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 
 /** Logs in when challenged and follows redirects. Only the registry's origin and its token service see credentials. */
@@ -45,7 +51,9 @@ export class Session {
     this.origin = new URL(`${scheme}://${apiHost(host)}`);
     const connect = access.ca ? { ca: [...rootCertificates, access.ca] } : {};
     const options = { connect, headersTimeout: 60_000, bodyTimeout: 60_000 };
-    this.dispatcher = isLoopback(host) ? new Agent(options) : new EnvHttpProxyAgent(options);
+    const { httpProxy, httpsProxy, noProxy = '' } = access.proxy ?? {};
+    const proxies = { httpProxy: proxyUrl(httpProxy), httpsProxy: proxyUrl(httpsProxy), noProxy };
+    this.dispatcher = isLoopback(host) ? new Agent(options) : new EnvHttpProxyAgent({ ...options, ...proxies });
   }
 
   async send(target: URL, call: Call = {}): Promise<Reply> {
@@ -77,6 +85,7 @@ export class Session {
     );
   }
 
+  /** A login that fails ends everything: trying it for each tag would lock the account. */
   refusal(status: number): RegistryError {
     const { host, repository } = this.reference;
     return new RegistryError(
