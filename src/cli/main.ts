@@ -21,6 +21,8 @@ const commands: Record<string, () => Promise<{ register: Register }>> = {
   import: () => import('./import.ts'),
   operator: () => import('./operator.ts'),
   resolve: () => import('./resolve.ts'),
+  sandbox: () => import('./sandbox.ts'),
+  demo: () => import('./demo.ts'),
 };
 
 const program = new Command('instar').description('Upgrades fleets of Jenkins controllers and server BIOS safely.');
