@@ -58,6 +58,13 @@ ingress:
   tlsSecretName: ""
   annotations: {}
 
+monitoring:
+  # A ServiceMonitor, and monitoring/alerts.yaml as a PrometheusRule, with these labels.
+  prometheusOperator: false
+  labels: {}
+  # monitoring/dashboard.json, in a ConfigMap for Grafana's sidecar.
+  grafanaDashboard: false
+
 # For both containers: HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS and the like.
 extraEnv: []
 extraVolumes: []

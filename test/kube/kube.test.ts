@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { Activity, entriesOf, JOURNAL } from '../../src/kube/activity.ts';
 import { configMaps, events, leases } from '../../src/kube/builtin.ts';
 import { Caches } from '../../src/kube/caches.ts';
@@ -179,6 +180,26 @@ describe('the chart', () => {
     const rendered = await template(...ingress, '--set', 'ingress.tlsSecretName=tls', '-s', 'templates/service.yaml');
     expect(await sandbox.kubectl(['apply', '--dry-run=server', '-f', '-'], rendered)).toContain('ingress.networking');
     await expect(template('--set', 'jenkins.upstreamUrl=x')).rejects.toThrow('upstreamUrl');
+  });
+
+  test('ships alerts and a dashboard that use only metrics which the operator has', async () => {
+    const rendered = await template(
+      '--set',
+      'monitoring.prometheusOperator=true,monitoring.grafanaDashboard=true,monitoring.labels.release=p',
+      '-s',
+      'templates/monitoring.yaml',
+    );
+    const [monitor, rules, { data }] = parseAllDocuments(rendered).map((document) => document.toJS());
+    expect([monitor.metadata.labels.release, rules.spec.groups[0].rules[0].alert]).toEqual([
+      'p',
+      'InstarRolloutStalled',
+    ]);
+    expect(JSON.parse(data['instar.json']).title).toBe('Instar');
+    await sandbox.killOperator();
+    const operator = await sandbox.operator.start();
+    await expect.poll(() => operator.output()).toContain('reconciling');
+    const metrics = await (await fetch(`${sandbox.operator.url}/metrics`)).text();
+    for (const name of rendered.match(/instar_\w+/g)) expect(metrics).toContain(`# TYPE ${name} `);
   });
 
   test('drops the Jenkins half with its permissions', async () => {

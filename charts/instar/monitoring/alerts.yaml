@@ -1,0 +1,54 @@
+groups:
+  - name: instar
+    rules:
+      - alert: InstarRolloutStalled
+        expr: max by (namespace, operation, reason) (instar_brood_stalled) == 1
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: BroodOperation {{ $labels.namespace }}/{{ $labels.operation }} cannot go on ({{ $labels.reason }}).
+          description: Its Ready condition says what it waits for.
+      - alert: InstarChangeHalted
+        expr: max(instar_brood_halted_changes) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A change halted an automatic rollout, and waits for a person.
+          description: The Halted condition of ProvisioningDefaults names the operation.
+      - alert: InstarTargetFailed
+        expr: sum(increase(instar_brood_failed_targets_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A controller's release failed within the last hour.
+          description: kubectl get broodoperations -A shows which.
+      - alert: InstarBiosRolloutStalled
+        expr: max by (set) (instar_bios_rollout_stalled) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: BIOSVersionSet {{ $labels.set }} has stopped.
+          description: Its Ready condition says why, and names the failing servers.
+      - alert: InstarBiosTargetFailed
+        expr: max by (set) (instar_bios_servers{state="Failed"}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A BIOS update failed, and its server may be down.
+          description: kubectl get biosversions shows which.
+      - alert: InstarOpenAdvisory
+        expr: max by (profile) (instar_profile_advisories) > 0
+        for: 24h
+        labels: { severity: warning }
+        annotations:
+          summary: Profile {{ $labels.profile }} has had open security advisories for a day.
+          description: Its status lists them, and a candidate's shows which it would fix.
+      - alert: InstarUpstreamStale
+        expr: max by (profile) (instar_upstream_stale_seconds) > 6 * 3600
+        labels: { severity: warning }
+        annotations:
+          summary: New Jenkins releases for profile {{ $labels.profile }} have gone unchecked for six hours.
+          description: Its UpstreamChecked condition says why.
+      - alert: InstarNoLeader
+        expr: absent(instar_leader == 1)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica of the operator leads, so nothing is reconciled.
+          description: See the operator container's log.
