@@ -1,12 +1,26 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../kube/connect.ts';
+import { keyOf } from '../kube/objects.ts';
 import { Daemon, freePort } from './process.ts';
 import { type Tool, tool } from './tools.ts';
 
 /** Its node controllers would delete the pods, since there are no real nodes. */
 const CONTROLLERS = 'garbagecollector,statefulset,deployment,replicaset,serviceaccount,namespace,disruption';
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived'],
+  rules: [
+    {
+      level: 'Metadata',
+      userGroups: ['system:serviceaccounts:instar-system'],
+      verbs: ['create', 'update', 'patch', 'delete'],
+    },
+  ],
+};
 
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
 
@@ -46,6 +60,8 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signingKey = secretFile('service-accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
   const tokens = secretFile('tokens.csv', `${adminToken},admin,admin,system:masters\n`);
+  const auditPolicy = secretFile('audit-policy.json', JSON.stringify(AUDIT_POLICY));
+  const auditLog = join(dir, 'audit.log');
   const kubeconfig = writeKubeconfig('kubeconfig', adminToken);
   const { client } = connect({ kubeconfig });
   defer(() => client.transport.close());
@@ -64,6 +80,9 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
       'service-account-issuer': server,
       'service-account-key-file': signingKey,
       'service-account-signing-key-file': signingKey,
+      'audit-policy-file': auditPolicy,
+      'audit-log-path': auditLog,
+      'audit-log-maxsize': 1000,
       'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
       // No controller here would take its finalizer off a claim.
       'disable-admission-plugins': 'StorageObjectInUseProtection',
@@ -102,6 +121,12 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
         'secure-port': 0,
         'kube-api-qps': 1000,
         'kube-api-burst': 2000,
+      }),
+    /** Every write that Instar has sent, as the API server logged it: `update controllers/status ci/web`. */
+    writes: (): string[] =>
+      (readFileSync(auditLog, 'utf8').match(/.+\n/g) ?? []).map((line) => {
+        const { verb, objectRef } = JSON.parse(line);
+        return `${verb} ${[objectRef.resource, objectRef.subresource].filter(Boolean).join('/')} ${keyOf(objectRef)}`;
       }),
     async restartApiServer(): Promise<void> {
       await apiServer.stop();
