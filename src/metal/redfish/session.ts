@@ -145,10 +145,10 @@ export class Session {
   }
 
   async #logIn(): Promise<Login> {
-    const basic = { headers: { authorization: basicAuthorization(this.#credentials) } };
     const root = await this.#send({ method: 'GET', link: rootLink });
-    const link = ServiceRoot.parse(root.body).Links?.Sessions;
-    if (!link) return basic;
+    const { Links, Systems } = ServiceRoot.parse(root.body);
+    const link = Links?.Sessions;
+    if (!link) return this.#tryBasic(Systems);
     const { username, password } = this.#credentials;
     const body = JSON.stringify({ UserName: username, Password: password });
     const reply = await this.#send({ method: 'POST', link, headers: json, body }).catch((error: RedfishError) => {
@@ -160,10 +160,17 @@ export class Session {
       const location = reply.location ?? (reply.body as { '@odata.id'?: string } | undefined)?.['@odata.id'];
       return { headers: { 'x-auth-token': reply.token }, session: { location } };
     }
-    if (reply.status < 300 || [404, 405, 501].includes(reply.status)) return basic;
+    if (reply.status < 300 || [404, 405, 501].includes(reply.status)) return this.#tryBasic(Systems);
     const { message } = this.refusal(reply, 'the login');
     if (reply.status >= 500 || /SessionLimit/.test(message)) throw new RedfishError('BMCBusy', message);
     throw this.#reject();
+  }
+
+  /** One request tries the password, so that many at once cannot lock the account. */
+  async #tryBasic(link = rootLink): Promise<Login> {
+    const headers = { authorization: basicAuthorization(this.#credentials) };
+    if ((await this.#send({ method: 'GET', link, headers })).status === 401) throw this.#reject();
+    return { headers };
   }
 
   #reject(): RedfishError {

@@ -5,8 +5,10 @@ import { type BmcView, elapsed, fail, type Move, type Observed, overdue, wait, w
 export function reachPower(seen: Observed, { host }: BmcView, target: 'On' | 'Off'): Move {
   const { attempt, deadlines } = seen;
   const asked = attempt.power;
-  const waited = elapsed(seen, attempt.since);
-  if (target === 'On' ? overdue(seen, 'boot') && asked : waited >= deadlines.shutdown + deadlines.boot) {
+  const allowed = deadlines.boot + (target === 'Off' ? deadlines.shutdown : 0);
+  // The host gets its request even if the operator was away until after the deadline.
+  const late = elapsed(seen, attempt.since) >= allowed;
+  if (late && (asked ? elapsed(seen, asked.at) >= settleMs(deadlines) : host.booting)) {
     return fail(
       seen,
       'PowerTimedOut',

@@ -1,0 +1,216 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { events } from '../../src/kube/builtin.ts';
+import { biosVersions, reasonOf, stateOf } from '../../src/metal/kinds/bios-version.ts';
+import { serverClaims, servers } from '../../src/metal/kinds/inventory.ts';
+import {
+  approvalPatch,
+  INSECURE_ANNOTATION,
+  NEEDED_LABEL,
+  OPERATION_ANNOTATION,
+  retryPatch,
+} from '../../src/metal/kinds/marks.ts';
+import { eventually, flashesAndReboots, realMetal, rollout } from '../metal/bios.ts';
+import { selfSigned } from '../metal/certificate.ts';
+import { useSandbox } from '../sandbox.ts';
+
+const trusted = selfSigned();
+const sandbox = await useSandbox({
+  values: {
+    jenkins: { enabled: false },
+    bios: { pollSeconds: 0.25, timeoutSeconds: { shutdown: 1 }, tls: { ca: trusted.cert } },
+  },
+});
+const { client, operator } = sandbox;
+const together = { execution: { canary: 0, maxParallel: '100%', failurePolicy: 'FailAtEnd' } };
+
+async function restart(env = {}) {
+  await sandbox.killOperator();
+  await operator.start(env);
+}
+
+test('killed before or after any request to a BMC, the operator repeats no flash or reboot', async (context) => {
+  const points = ['update', 'GracefulShutdown', 'On'].flatMap((request) => [`before ${request}`, `after ${request}`]);
+  const it = await rollout(sandbox, context, { name: 'killed', count: 18, makes: ['dell', 'lenovo', 'openbmc'] });
+  let held = 0;
+  let killed = () => {};
+  const dead = new Promise<void>((resolve) => {
+    killed = resolve;
+  });
+  it.bmcs.forEach((bmc, index) => {
+    bmc.hook = async ({ kind, parameters }, moment) => {
+      if (`${moment} ${parameters.ResetType ?? kind}` !== points[Math.floor(index / 3)]) return undefined;
+      bmc.hook = undefined;
+      held++;
+      await dead;
+      return 'drop';
+    };
+  });
+  await it.start({}, together);
+  await eventually(context, () => held).toBe(18);
+  await sandbox.killOperator();
+  killed();
+  await operator.start();
+
+  // Only Dell's job queue can prove that a request never arrived.
+  await it.setIs('TooManyFailures', { completedBIOSVersion: 16, failedBIOSVersion: 2 });
+  expect(await it.childIs('Failed FlashOutcomeUnknown', 1)).toContain('check on the BMC');
+  expect(flashesAndReboots(it)).toEqual([[1, 1], [0, 0], [0, 0], ...Array(15).fill([1, 1])]);
+  await client.patch(biosVersions, it.childRef(1), retryPatch);
+  await it.childIs('Completed Updated', 1);
+});
+
+test('killed again and again, it keeps the budget and finishes', async (context) => {
+  const it = await rollout(sandbox, context, {
+    name: 'crashing',
+    count: 16,
+    makes: ['dell', 'plain', 'hpe', 'supermicro'],
+  });
+  await it.start({}, { execution: { ...together.execution, maxParallel: 4 } });
+  for (const requests of [5, 14, 27]) {
+    await context.expect
+      .poll(() => it.bmcs.flatMap(({ accepted }) => accepted).length, { interval: 5 })
+      .toBeGreaterThanOrEqual(requests);
+    await restart();
+  }
+  await eventually(context, async () => (await it.set()).status).toMatchObject({
+    pendingBIOSVersion: 0,
+    inProgressBIOSVersion: 0,
+  });
+  for (const [index, { host }] of it.servers.entries()) {
+    const child = await it.child(index);
+    const end = `${stateOf(child)} ${reasonOf(child)} ${host.flashes} ${host.reboots} ${host.interruptions}`;
+    expect(['Completed Updated 1 1 0', 'Failed FlashOutcomeUnknown 0 0 0']).toContain(end);
+  }
+  expect(it.peak.total).toBeLessThanOrEqual(4);
+});
+
+test('asked to stop, it logs out of every BMC', async (context) => {
+  const it = await rollout(sandbox, context, { name: 'stopped', bmc: { faults: { taskHangs: true } } });
+  await it.start();
+  await eventually(context, async () => (await it.child())?.status.upgradeTask?.percentageComplete).toBe(75);
+  expect(it.bmc.sessions.open).toBe(1);
+  await operator.stop();
+  expect(it.bmc.sessions.open).toBe(0);
+  it.bmc.faults.taskHangs = false;
+  await operator.start();
+  await it.childIs('Completed Updated');
+});
+
+test('a host that ignores the request to shut down is powered off at the deadline', async (context) => {
+  const it = await rollout(sandbox, context, { name: 'deaf', bmc: { faults: { ignoresShutdown: true } } });
+  await it.start();
+  await it.childIs('Completed Updated');
+  expect(it.bmc.accepted.slice(1).map(({ parameters }) => parameters.ResetType)).toEqual([
+    'GracefulShutdown',
+    'ForceOff',
+    'On',
+  ]);
+});
+
+test("a BMC's certificate must come from the chart's CA, unless its Server opts out", async (context) => {
+  const known = await rollout(sandbox, context, { name: 'known', bmc: { tls: trusted } });
+  const stranger = await rollout(sandbox, context, { name: 'stranger', bmc: { tls: selfSigned() } });
+  await Promise.all([known.start(), stranger.start()]);
+  expect(await stranger.childIs('Failed CertificateUntrusted')).toContain('bios.tls.ca');
+  expect(stranger.bmc.requests).toBe(0);
+  await client.patch(servers, { name: 'stranger-1' }, { metadata: { annotations: { [INSECURE_ANNOTATION]: 'true' } } });
+  await client.patch(biosVersions, stranger.childRef(), retryPatch);
+  await Promise.all([known.childIs('Completed Updated'), stranger.childIs('Completed Updated')]);
+});
+
+test('nothing waits for ever: not a task, a version, a BMC, nor the deletion of their set', async (context) => {
+  await restart({
+    INSTAR_BIOS_FLASH_SECONDS: '3',
+    INSTAR_BIOS_SHUTDOWN_SECONDS: '600',
+    INSTAR_BIOS_BOOT_SECONDS: '1',
+    INSTAR_BIOS_OUTAGE_SECONDS: '1',
+  });
+  const it = await rollout(sandbox, context, {
+    name: 'stuck',
+    count: 4,
+    bmc: { images: { 'http://images/same': '1.0.0' }, timing: { flashMs: 0, bootMs: 0, shutdownMs: 0 } },
+  });
+  it.bmcs[0].faults.taskHangs = true;
+  it.bmcs[2].faults.offline = true;
+  it.bmcs[3].faults.staysOff = true;
+  await it.start({ image: { URI: 'http://images/same' } }, together);
+  await it.childIs('Failed FlashTimedOut', 0);
+  expect(await it.childIs('Failed VerificationTimedOut', 1)).toContain('it reports "1.0.0"');
+  await it.childIs('Failed BMCUnreachable', 2);
+  await it.childIs('Failed PowerTimedOut', 3);
+  await it.letGo();
+  expect(it.host).toMatchObject({ power: 'On', reboots: 0 });
+  await sandbox.kubectl(['delete', 'biosversionset', 'stuck']);
+});
+
+describe('the chart', () => {
+  const crd = (plural) => `${plural}.metal.ironcore.dev`;
+  const rendered = async (bios = {}) => {
+    await sandbox.installChart({ ...sandbox.values, bios: { ...sandbox.values.bios, ...bios } });
+    return sandbox.helm(['get', 'manifest', 'instar', '-n', sandbox.namespace]);
+  };
+
+  test('takes the examples, keeps its CRDs on upgrade, and can leave out the inventory or the whole half', async () => {
+    for (const name of ['inventory', 'version-set']) {
+      await sandbox.kubectl(['apply', '--dry-run=server', '-f', `examples/bios-${name}.yaml`]);
+    }
+    expect(await rendered()).toContain(`name: ${crd('bmcsecrets')}`);
+    const template = (value) => sandbox.helm(['template', 'charts/instar', '--set', `jenkins.enabled=false,${value}`]);
+    expect(await template('bios.inventoryCRDs=false')).not.toContain(`name: ${crd('bmcsecrets')}`);
+    expect(await template('bios.enabled=false')).not.toMatch(
+      /kind: CustomResourceDefinition|eviction|instar-operator-bios/,
+    );
+  });
+
+  test("beside metal-operator, uses its CRDs, asks the claim's owner, and parks the Server", async (context) => {
+    await sandbox.apply(
+      ...['servers', 'bmcs', 'bmcsecrets', 'serverclaims'].map((name) =>
+        readFileSync(realMetal(context, `metal/crds/${name}.yaml`), 'utf8'),
+      ),
+    );
+    expect(await rendered()).not.toContain(`name: ${crd('servers')}`);
+    await restart();
+    const it = await rollout(sandbox, context, { name: 'tenant', state: 'Reserved' });
+    const claim = { namespace: 'default', name: 'db' };
+    await client.create(serverClaims, { metadata: claim, spec: { image: 'os', power: 'On' } });
+    await client.patch(servers, { name: it.name }, { ...approvalPatch, spec: { serverClaimRef: claim } });
+    await it.start();
+    expect(await it.childIs('Pending AwaitingApproval')).toContain('-n default serverclaim db');
+    await eventually(context, async () => (await client.get(serverClaims, claim)).metadata.labels).toEqual({
+      [NEEDED_LABEL]: 'true',
+    });
+    await client.patch(serverClaims, claim, approvalPatch);
+
+    const playMetalOperator = async (operation, state, act) => {
+      await eventually(context, async () => (await it.server()).metadata.annotations?.[OPERATION_ANNOTATION]).toBe(
+        operation,
+      );
+      act();
+      await client.patch(servers, { name: it.name }, { status: { state } }, { subresource: 'status' });
+      await client.patch(servers, { name: it.name }, { metadata: { annotations: { [OPERATION_ANNOTATION]: null } } });
+    };
+    await playMetalOperator('park', 'Parked', () => {
+      expect(it.bmc.accepted).toEqual([]);
+      it.host.reset('ForceOff');
+    });
+    await playMetalOperator('unpark', 'Reserved', () =>
+      expect(it.host).toMatchObject({ version: '2.0.0', power: 'On', reboots: 1 }),
+    );
+    await it.childIs('Completed Updated');
+    await eventually(context, async () => (await client.get(serverClaims, claim)).metadata.labels).toBeUndefined();
+    expect((await it.server()).status).toEqual({ state: 'Reserved' });
+  });
+
+  test("with another operator's BIOSVersion CRD, the BIOS half stays off and says why", async (context) => {
+    await sandbox.kubectl(['label', 'crd', crd('biosversions'), 'app.kubernetes.io/part-of-']);
+    expect(await rendered()).not.toMatch(/kind: CustomResourceDefinition|eviction/);
+    expect(await sandbox.helm(['get', 'notes', 'instar', '-n', sandbox.namespace])).toContain(
+      'another operator may be flashing',
+    );
+    await restart();
+    await eventually(context, () => operator.process.output()).toContain('another operator may be flashing');
+    expect((await client.list(events)).filter(({ reason }) => reason === 'bios.disabled')).toHaveLength(1);
+    expect(await (await fetch(`${operator.url}/metrics`)).text()).not.toContain('instar_bios');
+  });
+});
