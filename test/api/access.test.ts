@@ -124,7 +124,7 @@ describe('roles', () => {
     await expect(asPromoter.patch(kind, ref, other)).rejects.toThrow(`only this may change on ${kind.plural}`);
   });
 
-  test('nor may a promoter remove a field, while an administrator is not confined', async () => {
+  test('nor may a promoter remove a field that an administrator set', async () => {
     await client.patch(controllers, ci, { spec: { rolloutWave: 3 } });
     await expect(asPromoter.patch(controllers, ci, { spec: { rolloutWave: null } })).rejects.toThrow('only this');
   });
@@ -204,6 +204,16 @@ describe('the server', () => {
       expect(headers.get('x-content-type-options')).toBe('nosniff');
     },
   );
+
+  test('serves the dashboard at every page, and nothing outside its folder', async () => {
+    const page = await (await fetch(`${sandbox.api.url}/bios/fleet.v2`)).text();
+    const script = await fetch(sandbox.api.url + /src="([^"]+)"/.exec(page)[1]);
+    expect([script.status, script.headers.get('content-type')]).toEqual([200, expect.stringContaining('javascript')]);
+    for (const path of ['/assets/absent.js', '/assets/..%2F..%2Fcli%2Fmain.js', '/assets/%00', '/.well-known/x']) {
+      const response = await fetch(sandbox.api.url + path);
+      expect([path, Math.floor(response.status / 100), await response.json()]).toEqual([path, 4, expect.any(Object)]);
+    }
+  });
 
   test('opens at most 20 event streams for one user', async () => {
     const streams = await Promise.all(Array.from({ length: 21 }, () => viewer.listen()));

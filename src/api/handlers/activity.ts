@@ -21,7 +21,9 @@ const kinds: Resource[] = [
   ...[biosVersionSets, biosVersions],
 ];
 
-const resourceOf = ({ object }: Entry) => kinds.find(({ kind }) => kind === object.kind);
+/** Whose readers may hear of an entry. The one about a CRD tells why the BIOS half is off. */
+const resourceOf = ({ object }: Entry) =>
+  object.kind === 'CustomResourceDefinition' ? biosVersionSets : kinds.find(({ kind }) => kind === object.kind);
 
 /** News of a profile or a candidate may count or name anyone's controllers. */
 const spansTenants = ({ object }: Entry): boolean => object.apiVersion === API_VERSION && !object.namespace;

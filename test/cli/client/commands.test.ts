@@ -27,7 +27,7 @@ const like = (pattern) => expect.stringMatching(pattern);
 const site = async () => (await client.get(controllers, { namespace: 'web', name: 'site' })).status;
 const coreOf = async (name) => (await client.get(profiles, { name }))?.status?.core;
 
-describe('reading', () => {
+describe.concurrent('reading', () => {
   test('status shows the fleet to a viewer, and one namespace to a tenant', async () => {
     expect(await viewer('status')).toMatchObject({
       code: 0,
