@@ -17,9 +17,11 @@ data:
 
         local phase = status.phase or status.state
         local health = "Progressing"
-        if phase == "Failed" or holds.Stalled or holds.UpgradeBlocked or holds.BundleValid == false then
+        if phase == "Promoted" or phase == "Superseded" or phase == "Canceled" then
+          health = "Healthy"
+        elseif phase == "Failed" or holds.Stalled or holds.UpgradeBlocked or holds.BundleValid == false then
           health = "Degraded"
-        elseif holds.Ready or phase == "Promoted" or phase == "Superseded" or phase == "Canceled" then
+        elseif holds.Ready then
           health = "Healthy"
         elseif obj.spec.suspend then
           health = "Suspended"

@@ -30,6 +30,7 @@ test.for([
   ['JenkinsVersionProfile', {}, has({ Ready: false }), 'Degraded'],
   ['ProfileCandidate', {}, has({ Ready: false }, { phase: 'Superseded' }), 'Healthy'],
   ['BroodOperation', { suspend: true }, has({ Ready: false }, { phase: 'Suspended' }), 'Suspended'],
+  ['BroodOperation', {}, has({ Ready: false, Stalled: true }, { phase: 'Canceled' }), 'Healthy'],
   ['BIOSVersionSet', {}, has({ Ready: false, Stalled: false }), 'Progressing'],
   ['BIOSVersionSet', {}, has({ Ready: false, Stalled: true }), 'Degraded'],
   ['BIOSVersion', {}, has({ Ready: false }, { state: 'Failed' }), 'Degraded'],

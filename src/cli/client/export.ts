@@ -3,13 +3,19 @@ import { current } from '../../api/intent/outcome.ts';
 import { checkPromotable } from '../../api/intent/promote.ts';
 import { exportCandidate } from '../../jenkins/candidates/manifests.ts';
 import { candidates } from '../../jenkins/kinds/candidate.ts';
+import { hasStatus } from '../../kube/transport.ts';
 import { manifests } from './manifests.ts';
 import { onCluster, type Result, type Session } from './session.ts';
 
 async function run({ caller, flags }: Session, name: string): Promise<Result> {
   const candidate = await current(caller, candidates, { name });
   checkPromotable(candidate, candidate.status?.revision);
-  const { pluginSet, profile } = await exportCandidate({ ...caller, namespace: flags.operatorNamespace }, name);
+  const installation = { ...caller, namespace: flags.operatorNamespace };
+  const { pluginSet, profile } = await exportCandidate(installation, name).catch((error) => {
+    if (hasStatus(error, 403))
+      error.message += `. Ask for the role instar-revision-reader in ${flags.operatorNamespace}.`;
+    throw error;
+  });
   return manifests(pluginSet, profile);
 }
 

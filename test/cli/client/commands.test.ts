@@ -47,7 +47,7 @@ describe.concurrent('reading', () => {
   test.for([
     [tenant, 'status -n payroll', 3, 'may not list controllers in the namespace payroll'],
     [viewer, `promote ${CANDIDATE}`, 3, 'Ask for the role instar-promoter'],
-    [promoter, `export ${CANDIDATE}`, 3, 'cannot get resource "configmaps"'],
+    [promoter, `export ${CANDIDATE}`, 3, 'instar-revision-reader'],
     [promoter, `promote ${CANDIDATE} --revision other`, 2, 'Review it again'],
     [promoter, 'upgrade -n web', 1, 'by name, with --selector, or with --all'],
     [promoter, 'status --context absent', 1, 'no context "absent"'],
