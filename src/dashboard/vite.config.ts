@@ -4,8 +4,8 @@ export default defineConfig({
   build: {
     outDir: '../../dist/dashboard',
     emptyOutDir: true,
-    // The first versions with light-dark(), on which the themes rest.
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // The first versions with both light-dark(), on which the themes rest, and AbortSignal.any().
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     license: { fileName: 'licenses.txt' },
   },
   // `npx vite src/dashboard` serves the sources, with the API of an `instar api` on its default port.

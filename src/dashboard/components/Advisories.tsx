@@ -31,7 +31,7 @@ export function Advisories<Row extends Exposure>({ rows, more, empty }: Props<Ro
         ),
         Affects: ({ plugin = 'Jenkins core', version }) => (
           <p>
-            {plugin} <code className="muted">{version}</code>
+            {plugin} <span className="muted">{version}</span>
           </p>
         ),
         ...more,

@@ -29,7 +29,7 @@ export function SignIn({ expired }: { expired: boolean }) {
         <img src="/logo.svg" alt="" width="44" height="44" />
         <div>
           <h1>Sign in to Instar</h1>
-          <p className="muted">You can see and do here what your Kubernetes account can.</p>
+          <p className="muted">You have the rights of your Kubernetes account.</p>
         </div>
         {expired && !failure && <Notice tone="warn">Your token is no longer accepted. Sign in with a new one.</Notice>}
         {failure && <Notice tone="bad">{failure}</Notice>}

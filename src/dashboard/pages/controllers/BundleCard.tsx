@@ -34,7 +34,7 @@ export function BundleCard({ controller, of }: { controller: Controller; of: { n
           Applied: applied ? labelled(applied) : 'Nothing yet',
           Available: offer ? labelled(offer) : 'Nothing newer',
           ConfigMap: spec.bundleRef.name,
-          Takes: offer && (offer.needsRestart ? 'A restart' : 'A reload or a restart'),
+          'Needs a restart': offer && (offer.needsRestart ? 'Yes' : 'No'),
           Since: offer && <Time at={offer.since} />,
         }}
       />

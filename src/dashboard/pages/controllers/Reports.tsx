@@ -7,7 +7,7 @@ import { Table } from '../../components/Table.tsx';
 import { Time } from '../../components/Time.tsx';
 import { spaced } from '../../words.ts';
 
-const sources = { AUTOMATIC: 'Timing settings', MANUAL: 'Dashboard', API: 'API', CLI: 'Command line' };
+const sources = { AUTOMATIC: 'Automatic', MANUAL: 'Dashboard', API: 'API', CLI: 'Command line' };
 
 function outcomeOf({ ongoingAction, success, action }: Report): string {
   if (ongoingAction) return 'InProgress';

@@ -19,6 +19,12 @@ interface Previewed {
   preview: Output<'previewOperation'>;
 }
 
+/** The form's button is at its foot, from where the top of the preview may be out of sight. */
+function reveal(preview: HTMLElement | null): void {
+  preview?.focus({ preventScroll: true });
+  preview?.querySelector('header')?.scrollIntoView({ block: 'center' });
+}
+
 export function NewOperationPage() {
   const { can, operatorNamespace } = useMe();
   const [draft, setDraft] = useState(() => {
@@ -51,7 +57,9 @@ export function NewOperationPage() {
           </Button>
         </form>
         {previewed?.draft === draft ? (
-          <Preview request={previewed.request} preview={previewed.preview} />
+          <div ref={reveal} tabIndex={-1}>
+            <Preview request={previewed.request} preview={previewed.preview} />
+          </div>
         ) : (
           <Card title="Preview">
             <Empty icon="operations" title={busy ? 'Working it out' : 'See first what would happen'}>

@@ -58,7 +58,11 @@ export function Preview({ request, preview }: { request: Request & { name: strin
         <Facts of={{ 'Would restart': rolling, Waves: waves.length, 'At once': maxParallel }} />
       )}
       <Warnings of={warnings} />
-      {pace && <p className="padded muted">{pace.message}</p>}
+      {pace && !targets.some(({ first }) => first) && (
+        <Notice tone="accent" title="Nothing would start now">
+          {pace.message}
+        </Notice>
+      )}
       <FilteredTable
         noun="targets"
         rows={targets.toSorted((a, b) => rank(a) - rank(b) || a.wave - b.wave)}
@@ -73,7 +77,7 @@ export function Preview({ request, preview }: { request: Request & { name: strin
           Outcome: (target) => (
             <>
               <State is={target.outcome} /> {target.first && <small>first</small>}
-              <Why of={target} />
+              {target.reason !== target.outcome && <Why of={target} />}
               {target.removedPlugins.length > 0 && <p className="muted">Removes {target.removedPlugins.join(', ')}.</p>}
             </>
           ),

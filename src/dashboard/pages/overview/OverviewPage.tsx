@@ -5,7 +5,7 @@ import { Loaded } from '../../components/Loaded.tsx';
 import { Page } from '../../components/Page.tsx';
 import { useMe } from '../../state/me.ts';
 import { useQuery } from '../../state/query.ts';
-import { count, number } from '../../words.ts';
+import { count } from '../../words.ts';
 import { BiosSets } from '../bios/BiosSets.tsx';
 import { Figures } from './Figures.tsx';
 import { Running } from './Running.tsx';
@@ -29,13 +29,15 @@ export function OverviewPage() {
                     aside={overview.unassessed > 0 && `${count(overview.unassessed, 'controller')} not assessed`}
                   >
                     <Advisories
-                      rows={overview.advisories}
+                      // A row stands for every affected version, of which the API names one.
+                      rows={overview.advisories.map((advisory) => ({ ...advisory, version: '' }))}
                       empty={<Empty icon="good" title="None is known" />}
                       more={{
                         Exposed: ({ controllers, profiles }) => (
-                          <p>
-                            <b>{number(controllers)}</b> <span className="muted">on {profiles.join(', ')}</span>
-                          </p>
+                          <>
+                            <p>{count(controllers, 'controller')}</p>
+                            <p className="muted">{profiles.join(', ')}</p>
+                          </>
                         ),
                       }}
                     />

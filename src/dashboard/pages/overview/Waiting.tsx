@@ -3,7 +3,7 @@ import { Card } from '../../components/Card.tsx';
 import { Chip } from '../../components/Chip.tsx';
 import { Empty } from '../../components/Empty.tsx';
 import { Link } from '../../components/Link.tsx';
-import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { Remark } from '../../components/Remark.tsx';
 import type { Tone } from '../../components/tones.ts';
 import { keyOf, number } from '../../words.ts';
 
@@ -26,7 +26,7 @@ export function Waiting({ groups }: { groups: Group[] }) {
     <Card title="Waiting for a person">
       {groups.length === 0 && <Empty icon="good" title="Nothing waits" />}
       {groups.map(({ what, kind, count, items }) => (
-        <div key={what} className="padded stack">
+        <div key={what} className="padded stack tight">
           <div className="row apart">
             <h3 className="row">
               {headings[what].title} <Chip tone={headings[what].tone}>{number(count)}</Chip>
@@ -34,9 +34,9 @@ export function Waiting({ groups }: { groups: Group[] }) {
             {count > SHOWN && <Link to={headings[what].all}>See all</Link>}
           </div>
           {items.slice(0, SHOWN).map((item) => (
-            <p key={keyOf(item)}>
-              <ObjectLink kind={kind} to={item} /> <span className="muted">{item.message}</span>
-            </p>
+            <Remark key={keyOf(item)} kind={kind} about={item}>
+              {item.message}
+            </Remark>
           ))}
         </div>
       ))}

@@ -2,6 +2,7 @@ import { State } from '../../components/Chip.tsx';
 import { conditionIn } from '../../components/Conditions.tsx';
 import { Move } from '../../components/Move.tsx';
 import { ObjectLink } from '../../components/ObjectLink.tsx';
+import { Remark } from '../../components/Remark.tsx';
 import { count, keyOf } from '../../words.ts';
 import type { Candidate, Policy } from './candidate.ts';
 import { Gates } from './Gates.tsx';
@@ -32,10 +33,9 @@ export function CandidateRow({ candidate, policy }: { candidate: Candidate; poli
       {status?.phase !== 'Ready' && <p>{conditionIn(status?.conditions, 'Ready')?.message}</p>}
       <Risks candidate={candidate} />
       {status?.preflight?.findings.slice(0, FINDINGS).map((finding) => (
-        <p key={keyOf(finding)}>
-          <ObjectLink kind="Controller" to={finding} />{' '}
-          <span className="muted">{finding.unreadable ?? finding.conflicts[0]?.message}</span>
-        </p>
+        <Remark key={keyOf(finding)} kind="Controller" about={finding}>
+          {finding.unreadable ?? finding.conflicts[0]?.message}
+        </Remark>
       ))}
     </article>
   );

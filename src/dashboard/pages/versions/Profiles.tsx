@@ -38,7 +38,7 @@ export function Profiles() {
               Version: ({ spec }) => (
                 <p>
                   {spec.version} {spec.channel === 'lts' ? 'LTS' : spec.channel}
-                  {spec.eol && <span className="muted">, until {spec.eol}</span>}
+                  {spec.eol && <small className="stack">Supported until {spec.eol}</small>}
                 </p>
               ),
               Jenkins: ({ status }) => status?.core,
