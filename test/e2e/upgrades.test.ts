@@ -312,6 +312,57 @@ describe('a candidate', () => {
     await statusOf('mine').toMatchObject({ phase: 'Superseded' });
   });
 
+  test('is superseded by a slip or by a promotion, and offered again while the profile lacks its patch', async () => {
+    const name = await addCandidate('again');
+    await writeCandidate('slip', 'again', '2.528.30');
+    await statusOf(name).toMatchObject({ phase: 'Superseded' });
+    await statusOf('slip').toMatchObject({ phase: 'Ready' });
+    expect(conditionOf(await candidate('slip'), 'Ready')?.message).toContain('Upstream lists no Jenkins 2.528.30');
+
+    await writeCandidate('cautious', 'again', '2.528.2');
+    await statusOf('cautious').toMatchObject({ phase: 'Ready' });
+    await approve('cautious');
+    await statusOf('cautious').toMatchObject({ phase: 'Promoted' });
+    expect((await candidate('slip')).status.phase).toBe('Superseded');
+
+    await checkNow('again');
+    await expect
+      .poll(() => candidate(name))
+      .toMatchObject({ spec: { observedVersion: '2.528.2' }, status: { phase: 'Ready' } });
+  });
+
+  test('says when a policy refuses its promotion, and goes on once that is lifted', async () => {
+    const name = await addCandidate('frozen');
+    const metadata = { name: 'freeze' };
+    const apiVersion = 'admissionregistration.k8s.io/v1';
+    const rule = {
+      apiGroups: ['instar.dev'],
+      apiVersions: ['*'],
+      operations: ['UPDATE'],
+      resources: [profiles.plural],
+    };
+    const validations = [{ expression: "object.metadata.name != 'frozen'", message: 'No changes today' }];
+    await sandbox.apply(
+      {
+        apiVersion,
+        kind: 'ValidatingAdmissionPolicy',
+        metadata,
+        spec: { matchConstraints: { resourceRules: [rule] }, validations },
+      },
+      {
+        apiVersion,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        metadata,
+        spec: { policyName: 'freeze', validationActions: ['Deny'] },
+      },
+    );
+    await expect.poll(() => checkNow('frozen').catch(String)).toMatch(/No changes today/);
+    await approve(name);
+    await expect.poll(async () => conditionOf(await candidate(name), 'Ready')?.message).toContain('No changes today');
+    await sandbox.kubectl(['delete', 'validatingadmissionpolicybinding', 'freeze']);
+    await statusOf(name).toMatchObject({ phase: 'Promoted' });
+  });
+
   test('is Promoted by applying its manifests', async () => {
     const name = await addCandidate('gitops');
     const exported = await exportCandidate(sandbox, name);

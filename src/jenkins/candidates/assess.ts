@@ -1,11 +1,13 @@
-import { type Condition, condition } from '../../kube/conditions.ts';
+import { type Condition, condition, conditionOf } from '../../kube/conditions.ts';
 import type { Reader } from '../../kube/config-maps.ts';
 import { digestOf } from '../../kube/digest.ts';
 import type { BundlePins } from '../bundles/pins.ts';
 import type { Candidate, CandidateStatus } from '../kinds/candidate.ts';
 import type { Profile } from '../kinds/profile.ts';
 import { servableVerdict, UPDATE_CENTER_NAME } from '../kinds/update-center.ts';
+import { lineOf } from '../plugins/core.ts';
 import type { PluginList } from '../plugins/entries.ts';
+import { isOlder } from '../plugins/version.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { inputsOf } from '../profiles/inputs.ts';
 import { reportable } from '../profiles/problem.ts';
@@ -45,6 +47,15 @@ async function resolveClosure(
   return 'conflicts' in next ? next : { ...next, changes: changesOf(current, next.revision, catalog) };
 }
 
+/** Upstream is not asked again after a yes, so that no outage delays a promotion. */
+async function isListed(candidate: Candidate, basis: string, source: PluginSource): Promise<boolean> {
+  if (candidate.status?.basis === basis && conditionOf(candidate, 'Resolved')?.reason === 'Resolved') return true;
+  const core = candidate.spec.resolveVersion;
+  const patches = await source.ltsPatches().catch(reportable);
+  const newest = patches instanceof Error ? undefined : patches.get(lineOf(core));
+  return newest !== undefined && !isOlder(newest, core);
+}
+
 /** Runs the checks. Undefined while the profile's status has yet to catch up with an edit of its plugin set. */
 export async function assess(
   candidate: Candidate,
@@ -69,7 +80,7 @@ export async function assess(
     };
   }
   const checks = [
-    resolvedCondition(profileRef, core),
+    resolvedCondition(profileRef, core, await isListed(candidate, basis, sources.source)),
     ...closureConditions(core, 'conflicts' in closure ? closure.conflicts : []),
   ];
   if ('conflicts' in closure) return { status: { phase: 'Failed', basis }, checks };

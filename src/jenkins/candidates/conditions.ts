@@ -6,8 +6,13 @@ const CHECKS = ['Resolved', 'ClosureClean', 'CoreCompatOK', 'PluginsServable', '
 
 const count = (n: number, one: string, many = `${one}s`): string => `${n} ${n === 1 ? one : many}`;
 
-export const resolvedCondition = (profile: string, core: string): Condition =>
-  condition('Resolved', true, 'Resolved', `${core} is a newer patch for ${profile}.`);
+const UNLISTED = 'UnlistedCore';
+
+/** A core that upstream does not list may be a slip, but blocks nothing: many mirrors list only the newest line. */
+export function resolvedCondition(profile: string, core: string, listed = true): Condition {
+  if (listed) return condition('Resolved', true, 'Resolved', `${core} is a newer patch for ${profile}.`);
+  return condition('Resolved', true, UNLISTED, `Upstream lists no Jenkins ${core}. Check that its image exists.`);
+}
 
 /** ClosureClean and CoreCompatOK. */
 export function closureConditions(core: string, conflicts: readonly Conflict[]): Condition[] {
@@ -40,15 +45,21 @@ export function summaryOf({ changes, preflight }: CandidateStatus): string {
 }
 
 /** The five checks, those that were not reached as Unknown, and the Ready condition that sums them up. */
-export function conditionsOf(status: CandidateStatus, reached: readonly Condition[]): Condition[] {
+export function conditionsOf(status: CandidateStatus, reached: readonly Condition[], refusal?: Condition): Condition[] {
   const checks = CHECKS.map(
     (type) =>
       reached.find((each) => each.type === type) ??
       condition(type, 'Unknown', 'NotChecked', 'An earlier check has not passed.'),
   );
-  const blocker = checks.find((check) => check.status !== 'True');
+  const blocker = refusal ?? checks.find((check) => check.status !== 'True');
+  const doubt = checks.find(({ reason }) => reason === UNLISTED);
   const ready = blocker
     ? { ...blocker, type: 'Ready', status: 'False' as const }
-    : condition('Ready', true, 'AwaitingApproval', summaryOf(status));
+    : condition(
+        'Ready',
+        true,
+        doubt?.reason ?? 'AwaitingApproval',
+        `${doubt?.message ?? ''} ${summaryOf(status)}`.trim(),
+      );
   return [...checks, ready];
 }

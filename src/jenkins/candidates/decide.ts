@@ -14,19 +14,27 @@ export type Step =
   | { do: 'stall'; phase: 'Pending' | 'Failed'; reason: string; message: string }
   | { do: 'assess'; profile: Profile };
 
+/** Whether the profile has taken the candidate's revision. */
+export function isInForce({ metadata, spec, status }: Candidate, profile: Profile | undefined): boolean {
+  if (profile?.metadata.annotations?.[PROMOTED_ANNOTATION] === metadata.uid) return true;
+  // A restore from backup drops the status, and leaves the approval.
+  const reviewed = status?.revision ?? spec.approval?.revision;
+  return profile?.status?.core === spec.resolveVersion && profile.status.revision === reviewed;
+}
+
 /** What becomes of an open candidate, as far as its profile and its siblings decide it. */
 export function nextStep(candidate: Candidate, profile: Profile | undefined, siblings: readonly Candidate[]): Step {
-  const { profileRef, resolveVersion, approval } = candidate.spec;
+  const { profileRef, resolveVersion } = candidate.spec;
   const fail = (reason: string, message: string): Step => ({ do: 'stall', phase: 'Failed', reason, message });
   if (!profile)
     return fail('ProfileMissing', `There is no profile ${profileRef}. Create it, or correct spec.profileRef.`);
-  const { core, revision, observedGeneration } = profile.status ?? {};
+  const { core, observedGeneration } = profile.status ?? {};
   if (observedGeneration !== profile.metadata.generation) return { do: 'wait' };
 
-  const swapped = profile.metadata.annotations?.[PROMOTED_ANNOTATION] === candidate.metadata.uid;
-  // A restore from backup drops the status, and leaves the approval.
-  const reviewed = candidate.status?.revision ?? approval?.revision;
-  if (swapped || (core === resolveVersion && revision === reviewed)) return { do: 'markPromoted' };
+  if (isInForce(candidate, profile)) return { do: 'markPromoted' };
+  // One without a status has come since.
+  const promoted = candidate.status && siblings.find((sibling) => isInForce(sibling, profile));
+  if (promoted) return { do: 'supersede', message: `${promoted.metadata.name} was promoted.` };
 
   const { version } = profile.spec;
   if (!isLine(profile))

@@ -1,6 +1,6 @@
 import type { News } from '../../kube/activity.ts';
 import { type Draft, ownedBy } from '../../kube/objects.ts';
-import type { Candidate } from '../kinds/candidate.ts';
+import { type Candidate, isOpen } from '../kinds/candidate.ts';
 import { type Profile, profiles } from '../kinds/profile.ts';
 import { lineOf } from '../plugins/core.ts';
 import { isOlder } from '../plugins/version.ts';
@@ -23,6 +23,16 @@ export function candidateFor(
     metadata: { name: nameFor(metadata.name, resolveVersion), ownerReferences: [ownedBy(profiles, profile)] },
     spec: { profileRef: metadata.name, observedVersion, resolveVersion },
   };
+}
+
+/** A Superseded candidate must not hide a patch that the profile still lacks, and that no open candidate covers. */
+export function isHiding({ spec, status }: Candidate, all: readonly Candidate[]): boolean {
+  const covers = (other: Candidate) =>
+    isOpen(other) &&
+    other.spec.profileRef === spec.profileRef &&
+    lineOf(other.spec.resolveVersion) === lineOf(spec.resolveVersion) &&
+    !isOlder(other.spec.resolveVersion, spec.resolveVersion);
+  return status?.phase === 'Superseded' && !all.some(covers);
 }
 
 /** Upstream publishes no dates: a line gets no more patches once the next one has begun. */

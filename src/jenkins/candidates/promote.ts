@@ -1,5 +1,7 @@
 import { configMaps } from '../../kube/builtin.ts';
 import type { Client } from '../../kube/client.ts';
+import { type Condition, condition } from '../../kube/conditions.ts';
+import { hasStatus } from '../../kube/transport.ts';
 import type { Candidate } from '../kinds/candidate.ts';
 import { type Profile, profiles } from '../kinds/profile.ts';
 import type { PluginList } from '../plugins/entries.ts';
@@ -19,17 +21,26 @@ export function promotionOf({ metadata, spec }: Candidate, { revision, list }: O
   return { pluginSet, spec: { resolveVersion: revision.core, pluginSetRef: { name: pluginSet.metadata.name } } };
 }
 
-/** Nothing reads the new plugin set until the one swap that also moves the core, so a crash between them is harmless. */
+/**
+ * Nothing reads the new plugin set until the one swap that also moves the core, so a crash between them is harmless.
+ * Resolves to a condition if a quota or an admission policy refuses.
+ */
 export async function promote(
   client: Client,
   namespace: string,
   candidate: Candidate,
   profile: Profile,
   offer: Offer,
-): Promise<void> {
+): Promise<Condition | undefined> {
   const { pluginSet, spec } = promotionOf(candidate, offer, namespace);
-  await client.apply(configMaps, pluginSet);
   const { resourceVersion } = profile.metadata;
   const annotations = { [PROMOTED_ANNOTATION]: candidate.metadata.uid };
-  await client.patch(profiles, profile.metadata, { metadata: { resourceVersion, annotations }, spec });
+  try {
+    await client.apply(configMaps, pluginSet);
+    await client.patch(profiles, profile.metadata, { metadata: { resourceVersion, annotations }, spec });
+  } catch (error) {
+    if (!hasStatus(error, 400, 403, 413, 422)) throw error;
+    const advice = 'Allow that, or apply what "instar export" prints.';
+    return condition('Ready', false, 'PromotionRefused', `Kubernetes refuses: ${error.message}. ${advice}`);
+  }
 }

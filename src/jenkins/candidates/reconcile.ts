@@ -8,7 +8,7 @@ import { revisionName } from '../profiles/revision.ts';
 import { announce } from './announce.ts';
 import { assess, type Sources } from './assess.ts';
 import { conditionsOf } from './conditions.ts';
-import { nextStep } from './decide.ts';
+import { isInForce, nextStep } from './decide.ts';
 import { promote } from './promote.ts';
 
 export interface Context extends Sources {
@@ -77,19 +77,27 @@ async function check(context: Context, seen: Candidate, profile: Profile): Promi
   const assessment = await assess(seen, profile, context);
   if (!assessment) return;
   const { status, checks, offer } = assessment;
-  const candidate = await save(context, await alignSpec(context, seen, status), status, conditionsOf(status, checks));
-  if (status.phase !== 'Ready' || !offer) return retryAt(conditionOf(candidate, 'Ready'));
-  if (candidate.spec.approval)
-    await promote(context.runtime.client, context.fleet.namespace, candidate, profile, offer);
+  const candidate = await alignSpec(context, seen, status);
+  // The status must name the closure before the profile does. Saving it brings the next pass.
+  const approved = candidate.spec.approval && status.phase === 'Ready' && seen.status?.revision === status.revision;
+  const refusal =
+    approved && offer
+      ? await promote(context.runtime.client, context.fleet.namespace, candidate, profile, offer)
+      : undefined;
+  const saved = await save(context, candidate, status, conditionsOf(status, checks, refusal));
+  const ready = conditionOf(saved, 'Ready');
+  if (ready?.reason !== 'AwaitingApproval') return retryAt(ready);
 }
 
 /** Sees to all the candidates of one profile in turn, so that no two can be promoted or superseded at once. */
 export async function reconcileCandidates(context: Context, profileName: string): Promise<Date | undefined> {
   const { fleet } = context;
+  // The one in force is closed last, so that after a crash it is still there to supersede the others.
+  const inForce = (candidate: Candidate) => Number(isInForce(candidate, fleet.profiles.get(profileName)));
   const open = fleet.candidates
     .list()
     .filter((candidate) => candidate.spec.profileRef === profileName && isOpen(candidate))
-    .sort((a, b) => compareVersions(a.spec.resolveVersion, b.spec.resolveVersion));
+    .sort((a, b) => inForce(a) - inForce(b) || compareVersions(a.spec.resolveVersion, b.spec.resolveVersion));
   let soonest: Date | undefined;
   for (const candidate of open) {
     const step = nextStep(candidate, fleet.profiles.get(profileName), open);

@@ -9,7 +9,7 @@ import { reportable, retryAt } from '../profiles/problem.ts';
 import { UPSTREAM_CHECKED } from '../profiles/reconcile.ts';
 import type { PluginSource } from '../upstream/source.ts';
 import { advisoriesOf, refreshChanges } from './advisories.ts';
-import { candidateFor, lineNews } from './discover.ts';
+import { candidateFor, isHiding, lineNews } from './discover.ts';
 
 const CHECK_EVERY_MS = 60 * 60_000;
 
@@ -24,12 +24,18 @@ export function startTracker(
   if (!online) runtime.log.info('upgrade tracker off: jenkins upstream URL is empty');
 
   async function discover(profile: Profile): Promise<void> {
+    // Read first: what a promotion supersedes is replaced by a later check, not by the one that it sets off.
+    const known = fleet.candidates.list();
     const patches = await source.ltsPatches();
     for (const news of online ? lineNews(profile, fleet.profiles.list(), patches) : []) {
       void activity.record(profiles, profile, news);
     }
     const draft = candidateFor(profile, patches);
-    if (draft && !fleet.candidates.get(draft.metadata)) await client.ensure(candidates, draft);
+    if (!draft) return;
+    const namesake = known.find(({ metadata }) => metadata.name === draft.metadata.name);
+    if (namesake && !isHiding(namesake, known)) return;
+    if (namesake) await client.delete(candidates, namesake.metadata);
+    await client.ensure(candidates, draft);
   }
 
   async function survey(profile: Profile): Promise<Profile['status']> {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { closureConditions, conditionsOf, resolvedCondition } from '../../../src/jenkins/candidates/conditions.ts';
 import { nextStep } from '../../../src/jenkins/candidates/decide.ts';
-import { candidateFor, lineNews } from '../../../src/jenkins/candidates/discover.ts';
+import { candidateFor, isHiding, lineNews } from '../../../src/jenkins/candidates/discover.ts';
 
 const profile = (spec = {}, status = {}) => ({
   metadata: { name: 'lts', uid: 'p', generation: 1 },
@@ -73,6 +73,15 @@ test.each([[{ channel: 'weekly' }], [{ version: '2.528.2' }], [{ resolveVersion:
   'a profile with %j gets no candidate',
   (spec) => expect(candidateFor(profile(spec), patches)).toBeUndefined(),
 );
+
+test.each([
+  ['Superseded', [], true],
+  ['Superseded', [candidate('2.528.2', ready), candidate('2.541.1', { phase: 'Failed' })], true],
+  ['Superseded', [candidate('2.528.4', ready)], false],
+  ['Promoted', [], false],
+])('a %s candidate beside %j is replaced: %s', (phase, others, replaced) => {
+  expect(isHiding(candidate('2.528.3', { phase }), others)).toBe(replaced);
+});
 
 test('a line that already has a profile is no news', () => {
   const all = [profile(), profile({ version: '2.541' })];
