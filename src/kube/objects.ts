@@ -61,8 +61,9 @@ function segment(name: string): string {
   return encodeURIComponent(name);
 }
 
+/** Some clusters accept `blockOwnerDeletion` only from whoever may update the owner's `finalizers`. */
 export function ownedBy({ apiVersion, kind }: Resource, { metadata }: KubeObject): V1OwnerReference {
-  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true, blockOwnerDeletion: true };
 }
 
 /** Whether two values would be stored as the same JSON. */

@@ -29,7 +29,9 @@
     resources: [biosversionsets, biosversions, servers, serverclaims]
     verbs: [get, list, watch, patch]
   - { apiGroups: [metal.ironcore.dev], resources: [biosversions], verbs: [create, delete] }
-  - { apiGroups: [metal.ironcore.dev], resources: [biosversionsets/status, biosversions/status], verbs: [update] }
+  - apiGroups: [metal.ironcore.dev]
+    resources: [biosversionsets/status, biosversionsets/finalizers, biosversions/status]
+    verbs: [update]
   - { apiGroups: [metal.ironcore.dev], resources: [servers/status], verbs: [patch] }
   - { apiGroups: [metal.ironcore.dev], resources: [bmcs, bmcsecrets], verbs: [get] }
   - { apiGroups: [""], resources: [secrets], verbs: [get] }

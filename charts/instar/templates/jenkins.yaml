@@ -11,6 +11,7 @@
   - apiGroups: [instar.dev]
     resources:
       - jenkinsversionprofiles/status
+      - jenkinsversionprofiles/finalizers
       - profilecandidates/status
       - controllers/status
       - controllers/finalizers

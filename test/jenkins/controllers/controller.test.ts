@@ -37,8 +37,8 @@ describe('a new Controller', () => {
 
     const token = secretValue(await client.get(secrets, { namespace, name: 'ci-admin' }), 'token');
     expect(JSON.stringify(await team.get()) + sandbox.operator.output()).not.toContain(token);
-    await client.delete(controllers, ref);
-    await expect.poll(team.pod).toBeUndefined();
+    await sandbox.kubectl(['delete', 'controller', ref.name, '-n', namespace, '--cascade=foreground']);
+    expect(await team.pod()).toBeUndefined();
     expect(await client.get(volumeClaims, { namespace, name: 'ci-home' })).toBeDefined();
     await team.start();
   });
