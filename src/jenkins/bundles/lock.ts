@@ -78,13 +78,3 @@ export function addedPlugins(running: readonly Release[], next: readonly Release
   const versions = new Map(running.map(({ id, version }) => [id, version]));
   return next.filter(({ id, version }) => versions.get(id) !== version).map(({ id }) => id);
 }
-
-/** Only a restart changes plugins, or the merge strategy, which Jenkins reads from its environment. */
-export function isReloadable(
-  applied: { extras: readonly Release[]; mergeStrategy: Bundle['mergeStrategy'] },
-  next: typeof applied,
-): boolean {
-  const samePlugins =
-    applied.extras.length === next.extras.length && addedPlugins(applied.extras, next.extras).length === 0;
-  return samePlugins && applied.mergeStrategy === next.mergeStrategy;
-}

@@ -96,7 +96,7 @@ export function describe(controller: Controller, blueprint: Blueprint, { profile
     edits: digestOf([controller.metadata.uid, edits, bundle?.checksum]),
     settings: digestOf(settings),
     pod: digestOf([revision, extrasOf(bundle), mergeStrategyOf(blueprint), edits, settings], 10),
-    config: digestOf(jcascOf(blueprint), 10),
+    config: digestOf([jcascOf(blueprint), bundle?.checksum], 10),
   };
 }
 

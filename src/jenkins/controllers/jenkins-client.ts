@@ -31,6 +31,8 @@ export type ReloadResult = { ok: true } | { ok: false; reason: string };
 
 const EXECUTOR_FIELDS = '[idle,currentExecutable[url,fullDisplayName]]';
 const JCASC_EXTRA_MS = 50_000;
+/** A reload runs Job DSL scripts. */
+const RELOAD_EXTRA_MS = 4 * 60_000;
 const MAX_QUOTE_LENGTH = 400;
 
 /** Every call that gets no usable answer throws a `JenkinsError`. None is retried, and no redirect is followed. */
@@ -96,7 +98,7 @@ export class JenkinsClient {
 
   /** Rereads the mounted files. A failed reload may have applied a part of them. */
   async reload(): Promise<ReloadResult> {
-    const reply = await this.#post(`${JCASC}/reload`, { accept: [200, 302, 500], extraMs: JCASC_EXTRA_MS });
+    const reply = await this.#post(`${JCASC}/reload`, { accept: [200, 302, 500], extraMs: RELOAD_EXTRA_MS });
     return reply.status === 302 ? { ok: true } : { ok: false, reason: this.#reasonOn(reply.text) };
   }
 
@@ -106,13 +108,17 @@ export class JenkinsClient {
     return /^\s*<div class=["']?(ok|warning)\b/.test(reply.text);
   }
 
+  /** The configuration in force, as YAML. */
+  async export(): Promise<string> {
+    return (await this.#post(`${JCASC}/export`, { accept: [200], extraMs: JCASC_EXTRA_MS })).text;
+  }
+
   /**
    * The digest in the marker that Jenkins last loaded. A reload that failed halfway may have set it.
    * A bundle made from an export carries an old marker beside ours; `expected` then tells them apart.
    */
   async loadedConfiguration(expected?: string): Promise<string | undefined> {
-    const reply = await this.#post(`${JCASC}/export`, { accept: [200], extraMs: JCASC_EXTRA_MS });
-    const digests = disabledMonitors(reply.text)
+    const digests = disabledMonitors(await this.export())
       .filter((id) => id.startsWith(MARKER_PREFIX))
       .map((id) => id.slice(MARKER_PREFIX.length));
     return digests.find((digest) => digest === expected) ?? digests[0];

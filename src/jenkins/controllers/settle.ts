@@ -1,7 +1,6 @@
 import type { Why } from '../../rollout/target.ts';
 import { type ControllerStatus, isReleasing } from '../kinds/controller.ts';
 import type { BlueprintRef } from '../kinds/release.ts';
-import { reported } from './bundle/reports.ts';
 import { draw } from './desire.ts';
 import { dueOf } from './due.ts';
 import { HALTS } from './halts.ts';
@@ -17,13 +16,9 @@ export async function settle(
   status: ControllerStatus,
   desired: BlueprintRef,
 ): Promise<{ status: ControllerStatus; held?: Why }> {
-  const { controller, health, pod, now } = seen;
+  const { controller, health, pod } = seen;
   const { applied, failed, lastGood } = status;
-  if (!applied) {
-    const first =
-      desired.bundle && ({ from: undefined, to: desired.bundle, action: 'CREATE', outcome: 'done' } as const);
-    return { status: { ...status, applied: desired, bundle: first && { reports: reported(undefined, first, now) } } };
-  }
+  if (!applied) return { status: { ...status, applied: desired } };
 
   // Without its blueprint a controller counts as Failed, though Jenkins may be well and busy.
   const down =

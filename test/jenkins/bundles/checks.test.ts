@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { checkFindings } from '../../../src/jenkins/bundles/check-answer.ts';
 import { profileConflicts } from '../../../src/jenkins/bundles/conflicts.ts';
+import { showsAll } from '../../../src/jenkins/bundles/exported.ts';
+import { withLeniencyOf } from '../../../src/jenkins/bundles/leniency.ts';
 import { removedKeys } from '../../../src/jenkins/bundles/removed-keys.ts';
 
 const files = (...contents) => contents.map((content, index) => ({ name: `${index}.yaml`, content }));
@@ -92,4 +94,24 @@ jobs: []
     expect(refusal(message)).toHaveLength(1);
     expect(refusal(message)[0].message).not.toMatch(/hunter2|s3cr3t|from-the-environment/);
   });
+});
+
+test.each([
+  ['x-n: &n 2\nJenkins: {numExecutors: *n}', true],
+  ['jenkins: {views: [{all: {name: b}}]}', true],
+  ['jenkins: {views: [{all: {name: c}}]}', false],
+  ['jenkins: {numExecutors: -1}', false],
+  ['jobs: [{script: x}]', false],
+])('an export proves %j: %s', (content, proven) => {
+  const exported = 'jenkins:\n  numExecutors: 2\n  views:\n  - all: {name: "a"}\n  - all: {name: "b"}\n';
+  expect(showsAll(exported, files(content))).toBe(proven);
+});
+
+test("a file is checked under another's leniency, where its syntax lets that be added", () => {
+  const all = files('configuration-as-code: {unknown: warn}', 'jenkins: {a: 1}', '{"jenkins": {}}');
+  expect(all.map(withLeniencyOf(all))).toEqual([
+    all[0].content,
+    'jenkins: {a: 1}\nconfiguration-as-code: {"unknown":"warn"}\n',
+    all[2].content,
+  ]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { addedPlugins, isReloadable, lockPlugins } from '../../../src/jenkins/bundles/lock.ts';
+import { addedPlugins, lockPlugins } from '../../../src/jenkins/bundles/lock.ts';
 import { bundlePins } from '../../../src/jenkins/bundles/pins.ts';
 import { readBundle } from '../../../src/jenkins/bundles/read.ts';
 import { catalogOf } from '../../../src/jenkins/plugins/catalog.ts';
@@ -89,17 +89,8 @@ describe('lockPlugins', () => {
   });
 });
 
-test('a version is reloadable only with the same plugins and merge strategy', () => {
-  const applied = { extras: old, mergeStrategy: 'errorOnConflict' };
-  const updated = [release('http:2'), ...old.slice(1)];
-  expect(addedPlugins(old, [...updated, release('jira:1')])).toEqual(['http', 'jira']);
-  const changes = [{}, { extras: updated }, { extras: old.slice(1) }, { mergeStrategy: 'override' }];
-  expect(changes.map((change) => isReloadable(applied, { ...applied, ...change }))).toEqual([
-    true,
-    false,
-    false,
-    false,
-  ]);
+test('a plugin counts as added when it is new or has another version', () => {
+  expect(addedPlugins(old, [release('http:2'), ...old.slice(1), release('jira:1')])).toEqual(['http', 'jira']);
 });
 
 describe('bundlePins', () => {

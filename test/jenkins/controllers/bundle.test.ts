@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { controllers } from '../../../src/jenkins/kinds/controller.ts';
 import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
 import { configMaps, events } from '../../../src/kube/builtin.ts';
 import { useSandbox } from '../../sandbox.ts';
@@ -38,6 +39,16 @@ async function running(timing = {}, first = version(1), spec = {}) {
   };
 }
 
+async function holdAnUpgrade(team) {
+  await sandbox.client.create(provisioningDefaults, {
+    metadata: { name: 'default' },
+    spec: { upgradePolicy: 'manual' },
+  });
+  onTestFinished(() => sandbox.client.delete(provisioningDefaults, { name: 'default' }));
+  await team.editProfile({ resolveVersion: '2.528.2' });
+  await expect.poll(() => team.reason('UpgradePending')).toBe('ManualPolicy');
+}
+
 test('a new controller starts only with a valid bundle', async () => {
   const team = await newTeam(sandbox);
   await team.create({ bundleRef: { name: 'bundle' } });
@@ -66,13 +77,7 @@ describe('automatically', () => {
 
   test('restarts for plugins, without letting a held upgrade out', async () => {
     const team = await running({ automaticReload: true, automaticRestart: true });
-    await sandbox.client.create(provisioningDefaults, {
-      metadata: { name: 'default' },
-      spec: { upgradePolicy: 'manual' },
-    });
-    onTestFinished(() => sandbox.client.delete(provisioningDefaults, { name: 'default' }));
-    await team.editProfile({ resolveVersion: '2.528.2' });
-    await expect.poll(() => team.reason('UpgradePending')).toBe('ManualPolicy');
+    await holdAnUpgrade(team);
     await team.writeBundle(
       version(2, { 'plugins.txt': 'timestamper' }, 'unclassified:\n  timestamper:\n    allPipelines: true\n'),
     );
@@ -106,6 +111,20 @@ describe('automatically', () => {
     await team.applies('2', { action: 'RESTART' });
   });
 
+  test('gives each controller that shares a ConfigMap its own timing', async () => {
+    const team = await running({ automaticReload: true });
+    const other = { ...team.ref, name: 'other' };
+    const spec = { ...(await team.get()).spec, bundleUpdateTiming: { skipNewVersions: true } };
+    await sandbox.client.create(controllers, { metadata: other, spec });
+    onTestFinished(() => sandbox.client.delete(controllers, other));
+    const status = async () => (await sandbox.client.get(controllers, other)).status;
+    await expect.poll(status).toMatchObject({ phase: 'Connected' });
+    await team.writeBundle(version(2));
+    await team.applies('2');
+    await expect.poll(status).toMatchObject({ bundle: { available: { version: '2', state: 'Skipped' } } });
+    expect(sandbox.kubelet.jenkins.get(team.namespace, 'other').configuration.jenkins.systemMessage).toBe('v1');
+  });
+
   test("rejects what Jenkins' check refuses, and warnings only when told to", async () => {
     const team = await running({ automaticReload: true, rejectWarnings: true });
     await team.writeBundle(version(2, {}, '  numExecutorz: 2\n'));
@@ -121,11 +140,11 @@ describe('automatically', () => {
   });
 });
 
-/** Whether the next pod would read version 2. */
-async function staged({ namespace }) {
+/** Whether the next pod would read this version. */
+async function staged({ namespace }, label = 2) {
   const files = await sandbox.kubectl(['get', 'sts/ci', '-n', namespace, '-o', 'jsonpath={..configMap.name}']);
   const { data } = await sandbox.client.get(configMaps, { namespace, name: files });
-  return Object.values(data).some((text) => text.includes('systemMessage: v2'));
+  return Object.values(data).some((text) => text.includes(`systemMessage: v${label}`));
 }
 
 describe('by hand', () => {
@@ -182,6 +201,94 @@ describe('by hand', () => {
   });
 });
 
+describe('in an awkward order', () => {
+  test('a container restart applies a skipped version, even one that differs only in its label', async () => {
+    const team = await running({ reloadAlwaysOnRestart: true }, { ...version(2), 'bundle.yaml': 'version: "1"' });
+    sandbox.kubelet.settings.volumeLagMs = 0;
+    onTestFinished(() => {
+      sandbox.kubelet.settings.volumeLagMs = Number.POSITIVE_INFINITY;
+    });
+    await team.writeBundle(version(2));
+    await team.request('skip:2');
+    const { config } = (await team.status()).bundle.available.blueprint;
+    await expect.poll(() => team.jenkins().container.readFile('/etc/instar/marker.yaml')).toContain(config);
+    team.jenkins().restart();
+    await team.applies('2', { action: 'RESTART', source: 'AUTOMATIC' });
+    expect(team.counts).toMatchObject({ boots: 2, reloads: 0 });
+  });
+
+  test('a version that arrives during a drain follows the one that is being released', async () => {
+    const team = await running({ automaticReload: true, automaticRestart: true });
+    const build = team.jenkins().startBuild();
+    await team.writeBundle(withPlugin(2));
+    await team.reaches({ release: { state: 'Draining' } });
+    await team.writeBundle(withPlugin(3));
+    build.finish();
+    await team.applies('3', { action: 'RELOAD', fromBundleVersion: '2' });
+    expect(team.counts).toMatchObject({ boots: 2, reloads: 1, buildsKilled: 0 });
+  });
+
+  test('a stop ends a reload, which begins again on what the controller starts with', async () => {
+    const team = await running({ automaticReload: true });
+    const lift = team.fault('onChange', ({ action }) => action === 'reload' && 'drop');
+    await team.writeBundle(version(2));
+    await team.offers({ state: 'Reloading' });
+    await team.edit({ powerState: 'Stopped', resourceOverlay: { javaOpts: '-Xmx1g' } });
+    await team.offers({ state: 'Waiting' });
+    lift();
+    await team.edit({ powerState: 'Running' });
+    await team.applies('2', { action: 'RELOAD' });
+    expect(team.jenkins().javaOptions).toContain('-Xmx1g');
+  });
+
+  test('a version that locks Instar out gives way to the next', async () => {
+    const team = await running({ automaticReload: true });
+    const lift = team.fault('onChange', ({ action, moment }) => {
+      if (action === 'reload' && moment === 'after') team.jenkins().home.security.revokeTokens('admin');
+    });
+    await team.writeBundle(version(2));
+    await expect.poll(() => team.reason('Ready')).toBe('CredentialsRejected');
+    lift();
+    await team.edit({ bundleUpdateTiming: { reloadAlwaysOnRestart: true } });
+    await team.writeBundle(version(3));
+    await team.offers({ version: '3', state: 'Waiting' });
+    await expect.poll(() => staged(team, 3)).toBe(true);
+    await team.evict();
+    await team.applies('3', { action: 'RESTART', fromBundleVersion: '1' });
+  });
+
+  test('bundleRef is pointed elsewhere, removed and set again', async () => {
+    const team = await running({ automaticReload: true });
+    await sandbox.client.create(configMaps, { metadata: { ...team.ref, name: 'other' }, data: version(2) });
+    await team.edit({ bundleRef: { name: 'other' } });
+    await team.applies('2');
+    await team.edit({ bundleRef: null });
+    await team.reaches({ lastGood: { bundle: { version: 'none' } } });
+    await team.edit({ bundleRef: { name: 'bundle' } });
+    await team.applies('1', { fromBundleVersion: 'none' });
+    expect(team.counts).toMatchObject({ boots: 1, reloads: 3 });
+  });
+
+  test("a profile's advance keeps the extra plugins, and a waiting version then applies on top of it", async () => {
+    const team = await running({}, withPlugin(1));
+    await team.writeBundle(withPlugin(2));
+    await team.offers({ state: 'Waiting' });
+    await team.editProfile({ resolveVersion: '2.528.2' });
+    await team.reaches({ jenkinsVersion: '2.528.2', release: { state: 'Succeeded' } });
+    expect(team.message()).toBe('v1');
+    await team.request('reload:2');
+    await team.applies('2', { action: 'RELOAD' });
+    expect(team.jenkins().boot).toMatchObject({ core: '2.528.2', plugins: { timestamper: '1.30' } });
+  });
+
+  test('leniency that one file asks for holds when another is checked', async () => {
+    const team = await running({ automaticReload: true });
+    const lenient = { 'casc.yaml': 'configuration-as-code:\n  deprecated: warn\n' };
+    await team.writeBundle(version(2, lenient, '  agentProtocols: [Ping]\n'));
+    await team.applies('2');
+  });
+});
+
 describe('a version that passes every check and still fails', () => {
   const poisoned = (team) => team.fault('failApply', (document) => document.jenkins?.systemMessage === 'v2');
   async function isBackOnTheFirst(team, action) {
@@ -216,6 +323,20 @@ describe('a version that passes every check and still fails', () => {
     await team.applies('2');
   });
 
+  test('is tried again when it is pushed again, also behind a held upgrade', async () => {
+    const team = await running({ automaticRestart: true });
+    await holdAnUpgrade(team);
+    const lift = poisoned(team);
+    await team.writeBundle(version(2));
+    await team.reaches({ release: { state: 'Failed' } });
+    await team.writeBundle(version(1));
+    await expect.poll(() => team.reason('BundleValid')).toBe('Applied');
+    lift();
+    await team.writeBundle(version(2));
+    await team.applies('2', { action: 'RESTART', fromBundleVersion: '1' });
+    expect(team.jenkins().boot.core).toBe('2.528.1');
+  });
+
   test('is taken out again after a start', async () => {
     const team = await running({ reloadAlwaysOnRestart: true });
     poisoned(team);
@@ -223,11 +344,48 @@ describe('a version that passes every check and still fails', () => {
     await expect.poll(() => staged(team)).toBe(true);
     await team.evict();
     await isBackOnTheFirst(team, 'RESTART');
+    expect((await team.request('skip:2')).accepted).toBe(false);
+  });
+
+  test('is taken out again when Jenkins starts without its plugin', async () => {
+    const team = await running({ reloadAlwaysOnRestart: true });
+    team.fault('failPlugin', ({ id }) => id === 'timestamper');
+    await team.writeBundle(withPlugin(2));
+    await expect.poll(() => staged(team)).toBe(true);
+    await team.evict();
+    await isBackOnTheFirst(team, 'RESTART');
+  });
+
+  test('is taken out again when a stopped controller took it', async () => {
+    const team = await running();
+    poisoned(team);
+    await team.edit({ powerState: 'Stopped' });
+    await team.writeBundle(version(2));
+    await team.request('restart:2');
+    await team.edit({ powerState: 'Running' });
+    await isBackOnTheFirst(team, 'RESTART');
+    expect((await team.reports())[0].source).toBe('CLI');
+  });
+
+  test('is taken out again when its reload failed halfway and the operator died before the answer', async () => {
+    const team = await running({ automaticReload: true });
+    await killedAtReload(team, 'after', version(2, {}, '  numExecutors: -1\n'));
+    await expect.poll(() => team.counts.reloads).toBe(3);
+    await isBackOnTheFirst(team, 'RELOAD');
+  });
+
+  test('is never reported as created when it is the first', async () => {
+    const team = await newTeam(sandbox);
+    poisoned(team);
+    await team.writeBundle(version(2));
+    await team.create({ bundleRef: { name: 'bundle' } });
+    await team.reaches({ phase: 'Failed' });
+    await team.writeBundle(version(3));
+    await team.reaches({ bundle: { reports: [{ toBundleVersion: '3', action: 'RESTART', success: true }] } });
   });
 });
 
-test.each(['before', 'after'])('an operator killed %s its reload request reloads once', async (when) => {
-  const team = await running({ automaticReload: true });
+async function killedAtReload(team, when, files) {
   const killed = new Promise((resolve) => {
     const lift = team.fault('onChange', async ({ action, moment }) => {
       if (action !== 'reload' || moment !== when) return;
@@ -236,9 +394,14 @@ test.each(['before', 'after'])('an operator killed %s its reload request reloads
       return 'drop';
     });
   });
-  await team.writeBundle(version(2));
+  await team.writeBundle(files);
   await killed;
   await sandbox.operator.start();
+}
+
+test.each(['before', 'after'])('an operator killed %s its reload request reloads once', async (when) => {
+  const team = await running({ automaticReload: true });
+  await killedAtReload(team, when, version(2));
   await team.applies('2', { action: 'RELOAD' });
   expect(team.counts.reloads).toBe(1);
 });

@@ -5,6 +5,7 @@ import type { World } from '../world.ts';
 import { conclude } from './conclude.ts';
 import { mustReload } from './offer.ts';
 import { reload } from './reload.ts';
+import { reported } from './reports.ts';
 import { review } from './review.ts';
 
 export interface BundleOutcome {
@@ -16,7 +17,7 @@ export interface BundleOutcome {
 /** One step for the bundle: see through what is under way, or else look at the source and decide. */
 export async function advanceBundle(world: World, seen: Seen): Promise<BundleOutcome> {
   const { applied, health } = seen;
-  const { status = {} } = seen.controller;
+  const status = withFirstReport(seen);
   if (!applied || !status.applied) return { status };
   const concluded = await conclude(world, seen, status);
   if (concluded) return { status: concluded };
@@ -30,7 +31,17 @@ export async function advanceBundle(world: World, seen: Seen): Promise<BundleOut
     trouble = { reason: 'RestoreFailed', message };
   }
   // While Jenkins starts, it is not known which version it is reading.
-  const steady = ['Connected', 'Failed', 'Stopped'].includes(health.phase) || !status.lastGood;
-  if (isReleasing(status) || !steady) return { status, trouble };
+  const known = seen.jenkins || ['Failed', 'Stopped'].includes(health.phase) || health.reason === 'CredentialsRejected';
+  if (isReleasing(status) || (status.lastGood && !known)) return { status, trouble };
   return { trouble, ...(await review(world, seen, status, { blueprint: applied, ref: status.applied })) };
+}
+
+/** A new controller's version is reported once Jenkins has come up with it. */
+function withFirstReport({ controller: { status = {} }, health, jenkins, now }: Seen): ControllerStatus {
+  const { applied, bundle, lastGood } = status;
+  const [to, reports] = [applied?.bundle, bundle?.reports ?? []];
+  if (!to || lastGood || !jenkins || health.phase !== 'Connected') return status;
+  if (reports.some(({ toBundleChecksum }) => toBundleChecksum === to.checksum)) return status;
+  const first = reported(undefined, { from: undefined, to, action: 'CREATE', outcome: 'done' }, now);
+  return { ...status, bundle: { ...bundle, reports: [...reports, ...first] } };
 }

@@ -1,11 +1,12 @@
 import { type ControllerStatus, isReleasing } from '../../kinds/controller.ts';
-import { markerOf } from '../blueprint.ts';
+import { describe, markerOf } from '../blueprint.ts';
 import { podDigestOf } from '../health.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
-import { failOffer, stagedOf } from './offer.ts';
+import { failOffer, moveOffer, stagedOf } from './offer.ts';
 import { reload } from './reload.ts';
 import { reported } from './reports.ts';
+import { sourceOf } from './validate.ts';
 
 /** Mounted files lag by two minutes at most. */
 const RELOAD_MS = 10 * 60_000;
@@ -17,36 +18,57 @@ export async function conclude(
   status: ControllerStatus,
 ): Promise<ControllerStatus | undefined> {
   const { controller, health, jenkins, offered, pod, now } = seen;
-  const { applied, bundle, release } = status;
+  const { applied, bundle, lastGood, release } = status;
   const offer = bundle?.available;
   if (!offer) return undefined;
   const done = (action: 'RELOAD' | 'RESTART', from = applied, to = offer.blueprint): ControllerStatus => {
     const reports = reported(bundle, { from: from?.bundle, to: offer, action, outcome: 'done' }, now);
     return { ...status, applied: to, bundle: { ...bundle, available: undefined, reports } };
   };
-  const fail = (why: string): ControllerStatus => ({
+  const fail = (why: string, from = applied, to = offer.blueprint): ControllerStatus => ({
     ...status,
-    bundle: failOffer(bundle, applied, offer.blueprint, why, now),
+    bundle: failOffer(bundle, from, to, why, now),
   });
 
   const connected = health.phase === 'Connected' && jenkins;
-  const released = offer.checksum === applied?.bundle?.checksum;
-  if (released) return connected && !isReleasing(status) ? done('RESTART', release?.from, applied) : undefined;
+  if (offer.checksum === applied?.bundle?.checksum) {
+    if (isReleasing(status)) return undefined;
+    if (connected) return done('RESTART', release?.from, applied);
+    // A controller that is down takes a version without a release, so no release rolls it back.
+    if (health.phase !== 'Failed' || !(await mayGoBack(world, seen))) return undefined;
+    return { ...fail(health.message, lastGood, applied), applied: lastGood, retiredPod: pod?.metadata.uid };
+  }
   if (!offer.blueprint || !offered || offer.state === 'Failed') return undefined;
 
   const podFits = podDigestOf(pod) === offer.blueprint.pod;
-  if (podFits && stagedOf(seen) && health.phase === 'Failed' && (offer.needsRestart || !jenkins)) {
+  if (podFits && health.phase === 'Failed' && (offer.needsRestart || (stagedOf(seen) && !jenkins))) {
     return { ...fail(health.message), retiredPod: pod?.metadata.uid };
   }
   if (offer.state !== 'Reloading') {
-    const loaded =
-      offer.blueprint.config !== applied?.config && jenkins?.loaded === markerOf(controller, offer.blueprint);
-    return connected && podFits && (offer.needsRestart || loaded) ? done('RESTART') : undefined;
+    const loaded = offer.needsRestart || jenkins?.loaded === markerOf(controller, offer.blueprint);
+    return connected && podFits && loaded ? done('RESTART') : undefined;
+  }
+  if (health.phase === 'Stopped' || offer.basis !== applied?.digest) {
+    return { ...status, bundle: moveOffer(bundle, applied, { state: 'Waiting' }, now) };
   }
 
   const result = await reload(world, seen, offer.blueprint, offered);
   if (result) return result.ok ? done('RELOAD') : fail(result.reason);
-  // The new version may have changed who can sign in, and then nothing can be learnt or undone until that is mended.
-  const late = now.getTime() - Date.parse(offer.since) > RELOAD_MS && health.reason !== 'CredentialsRejected';
-  return late ? fail(`Jenkins could not be given the new files in time. ${health.message}`) : undefined;
+  // The version may have changed who can sign in. Then it waits for new credentials, or for its owner to withdraw it.
+  if (health.reason === 'CredentialsRejected') {
+    const source = await sourceOf(world, controller);
+    return 'checksum' in source && source.checksum !== offer.checksum ? fail(health.message) : undefined;
+  }
+  const late = now.getTime() - Date.parse(offer.since) > RELOAD_MS;
+  return late ? fail(`Jenkins did not load the new files in time. ${health.message}`) : undefined;
+}
+
+/** Whether the bundle is all that differs from what last worked. */
+async function mayGoBack(world: World, { controller, applied }: Seen): Promise<boolean> {
+  const { lastGood } = controller.status ?? {};
+  const good = await world.blueprints.get(controller, lastGood);
+  if (!applied || !good || !lastGood || controller.spec.automaticRollback === false) return false;
+  const undone = describe(controller, { ...applied, bundle: good.bundle }, lastGood);
+  const failedBefore = controller.status?.bundle?.available?.state === 'Failed';
+  return !failedBefore && applied.bundle?.checksum !== good.bundle?.checksum && undone.digest === lastGood.digest;
 }

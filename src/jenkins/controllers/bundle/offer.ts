@@ -5,7 +5,7 @@ import type { BundleStatus, Offer } from '../../kinds/bundle.ts';
 import type { BlueprintRef } from '../../kinds/release.ts';
 import { type Drawn, markerOf } from '../blueprint.ts';
 import type { Seen } from '../observe.ts';
-import { reported, type Update } from './reports.ts';
+import { closed, reported, type Update } from './reports.ts';
 
 export function timingOf({ controller: { spec }, applied }: Seen): Timing {
   return effectiveTiming(applied?.bundle?.timing, spec.bundleUpdateTiming, spec.resourceOverlay?.javaOpts);
@@ -49,7 +49,9 @@ export function moveOffer(
   const to = { ...bundle.available, source: undefined, ...change, since: now.toISOString() };
   const error = clip(to.findings.map(describeFinding).join(' '), 1024);
   const report = to.state === 'Rejected' ? ({ action: 'SKIP', outcome: { error } } as const) : REPORTS[to.state];
-  const reports = report ? reported(bundle, { from: from?.bundle, to, ...report }, now) : bundle.reports;
+  const reports = report
+    ? reported(bundle, { from: from?.bundle, to, ...report }, now)
+    : bundle.reports && closed(bundle.reports, 'Jenkins went down before the reload ended.');
   return { ...bundle, available: to, reports };
 }
 

@@ -1,5 +1,6 @@
 import { pods } from '../../../kube/builtin.ts';
 import { reloadFailure } from '../../bundles/check-answer.ts';
+import { showsAll } from '../../bundles/exported.ts';
 import type { BlueprintRef } from '../../kinds/release.ts';
 import { type Blueprint, jcascOf, markerOf } from '../blueprint.ts';
 import { JenkinsError, type ReloadResult } from '../jenkins-client.ts';
@@ -14,7 +15,8 @@ const RETRY_MS = 5 * 60_000;
 
 /**
  * Has Jenkins load this blueprint's JCasC. Gives nothing while there is no result yet.
- * Jenkins is asked first what it has loaded, so that a reload whose answer was lost is not repeated.
+ * A reload that fails halfway may have set the marker, so its answer counts for more. When that was lost, the reload is
+ * repeated unless Jenkins shows every setting.
  */
 export async function reload(
   world: World,
@@ -26,16 +28,16 @@ export async function reload(
   const marker = markerOf(controller, ref);
   const memory = world.memoryOf(controller);
   const last = memory.lastReload?.marker === marker ? memory.lastReload : undefined;
-  // A reload that fails halfway may have set the marker, so its answer counts for more.
   if (last && !last.result.ok && Date.now() - last.at < RETRY_MS) return last.result;
   if (!jenkins || !pod) return undefined;
-  if (jenkins.loaded === marker) return { ok: true };
 
   if (pod.metadata.annotations?.[REFRESH] !== marker) {
     const metadata = { uid: pod.metadata.uid, annotations: { [REFRESH]: marker } };
     await world.client.patch(pods, pod.metadata, { metadata });
   }
   try {
+    const marked = jenkins.loaded === marker;
+    if (marked && (last?.result.ok || showsAll(await jenkins.client.export(), jcascOf(blueprint)))) return { ok: true };
     if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
     world.runtime.fence();
     memory.loaded = undefined;

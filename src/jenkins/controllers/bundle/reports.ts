@@ -14,12 +14,14 @@ export interface Update {
 export function reported(bundle: BundleStatus | undefined, { from, to, action, outcome }: Update, now: Date): Report[] {
   const reports = bundle?.reports ?? [];
   const begun = reports.find((each) => each.ongoingAction && each.toBundleChecksum === to.checksum);
+  // Whoever skipped a version had no part in a start that applies it anyway.
+  const source = outcome === 'ongoing' || action === 'SKIP' ? to.source : begun?.source;
   const report: Report = {
     fromBundleVersion: begun?.fromBundleVersion ?? from?.version ?? null,
     toBundleVersion: to.version,
     fromBundleChecksum: begun?.fromBundleChecksum ?? from?.checksum ?? null,
     toBundleChecksum: to.checksum,
-    source: to.source ?? 'AUTOMATIC',
+    source: source ?? 'AUTOMATIC',
     action,
     success: outcome === 'done',
     skipped: action === 'SKIP',
@@ -30,8 +32,7 @@ export function reported(bundle: BundleStatus | undefined, { from, to, action, o
   return [report, ...closed(reports.filter((each) => each !== begun))].slice(0, KEPT);
 }
 
-/** For when the version that was under way is no longer the one in the ConfigMap. */
-export function closed(reports: Report[]): Report[] {
-  const error = 'Another version took its place before it was applied.';
+/** Ends what was under way, and will not go on. */
+export function closed(reports: Report[], error = 'Another version took its place before it was applied.'): Report[] {
   return reports.map((each) => (each.ongoingAction ? { ...each, ongoingAction: false, error } : each));
 }

@@ -48,6 +48,7 @@ export function refusalOf(
   const refuse = (why: string) => `Version ${offer.version} ${why}`;
   if (offer.state === 'Rejected') return refuse('was rejected. Correct the bundle.');
   if (offer.state === 'Reloading') return refuse('is being reloaded.');
+  if (action === 'skip' && offer.state === 'Failed') return refuse('failed, and is not tried again unless you ask.');
   if (action === 'skip' && bundle.timing?.enabled === false) return refuse('cannot be skipped, since timing is off.');
   if (action === 'reload' && offer.needsRestart) return refuse('changes more than JCasC, and needs a restart.');
   if (action === 'reload' && phase !== 'Connected') return refuse('cannot be reloaded until Jenkins is Connected.');

@@ -3,9 +3,9 @@ import type { Why } from '../../../rollout/target.ts';
 import type { Timing } from '../../bundles/timing.ts';
 import { BUNDLE_REQUEST, type BundleStatus, type Offer } from '../../kinds/bundle.ts';
 import type { ControllerStatus } from '../../kinds/controller.ts';
+import { UPDATE_CENTER_NAME } from '../../kinds/update-center.ts';
 import type { Drawn } from '../blueprint.ts';
 import { refusal } from '../draw.ts';
-import type { Health } from '../health.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
 import type { BundleOutcome } from './advance.ts';
@@ -13,6 +13,8 @@ import { actionFor, moveOffer, timingOf } from './offer.ts';
 import { closed } from './reports.ts';
 import { answer } from './request.ts';
 import { NO_BUNDLE, sourceOf, validate } from './validate.ts';
+
+const RECHECK_MS = 10 * 60_000;
 
 /** Looks at the bundle's ConfigMap, and does with its version what the settings say, and then what a person asks. */
 export async function review(
@@ -33,25 +35,31 @@ export async function review(
   const request = value === undefined ? undefined : status.bundle?.request;
   let bundle: BundleStatus = { ...('reason' in found ? status.bundle : found), timing, request };
   const offer = bundle.available;
-  if (offer?.state === 'Waiting' || offer?.state === 'Rejected') {
-    const isNew = offer.checksum !== status.bundle?.available?.checksum;
-    bundle = moveOffer(bundle, applied.ref, { state: stateFor(offer, timing, health, isNew) }, now);
+  if (offer && offer.state !== 'Failed' && offer.checksum !== applied.ref.bundle?.checksum) {
+    bundle = moveOffer(bundle, applied.ref, { state: stateFor(offer, timing, seen) }, now);
   }
-  if (!asked) return { status: { ...status, bundle }, ...trouble };
-
-  const { message, change } = answer(value, { phase: health.phase, bundle });
-  if (change) bundle = moveOffer(bundle, applied.ref, change, now);
-  bundle.request = { value, accepted: !!change, message };
-  // A person who asks again for a restart that failed means it.
-  const retried = change && status.failed?.digest === offer?.blueprint?.digest;
-  return { status: { ...status, bundle, failed: retried ? undefined : status.failed }, ...trouble };
+  if (asked) {
+    const { message, change } = answer(value, { phase: health.phase, bundle });
+    if (change) bundle = moveOffer(bundle, applied.ref, change, now);
+    bundle.request = { value, accepted: !!change, message };
+  }
+  // Whoever asks for a version that failed, or pushes it again, means it. A revision that failed with it stays held.
+  const { failed } = status;
+  const { state, checksum, since } = bundle.available ?? {};
+  const begins = state === 'Restarting' && since !== status.bundle?.available?.since;
+  const isRetry = begins && failed && failed.bundle?.checksum === checksum;
+  return { status: { ...status, bundle, failed: isRetry ? { ...failed, edits: '' } : failed }, ...trouble };
 }
 
-function stateFor(offer: Offer, timing: Timing, { phase }: Health, isNew: boolean): Offer['state'] {
+function stateFor(offer: Offer, timing: Timing, { controller: { status }, health: { phase } }: Seen): Offer['state'] {
   const action = actionFor(timing, offer, phase === 'Stopped' ? 'starting' : 'running');
   if (action === 'reject') return 'Rejected';
+  if (offer.state !== 'Waiting' && offer.state !== 'Rejected') return offer.state;
   // Nothing can be reloaded into a Jenkins that is down, and a version that arrives then is meant to repair it.
-  if (phase !== 'Connected' && phase !== 'Stopped') return isNew ? 'Restarting' : 'Waiting';
+  if (phase !== 'Connected' && phase !== 'Stopped') {
+    const isNew = offer.checksum !== status?.bundle?.available?.checksum;
+    return isNew && (phase === 'Failed' || !status?.lastGood) ? 'Restarting' : 'Waiting';
+  }
   const states = {
     reload: 'Reloading',
     restart: 'Restarting',
@@ -77,12 +85,19 @@ async function discover(world: World, seen: Seen, bundle: BundleStatus, applied:
   const known = bundle.available?.checksum === checksum ? bundle.available : undefined;
   const reports = known ? bundle.reports : bundle.reports && closed(bundle.reports);
   if (checksum === (applied.ref.bundle ?? NO_BUNDLE).checksum) return { ...bundle, reports, available: known };
-  if (known?.basis === applied.ref.digest && (known.checked || !seen.jenkins)) return bundle;
+  // An error may have its cause outside the bundle, in a plugin or a secret that was not there yet.
+  const memory = world.memoryOf(seen.controller);
+  const packs = String(world.fleet.updateCenters.get(UPDATE_CENTER_NAME)?.status?.packs?.map(({ digest }) => digest));
+  const recent = memory.validated?.packs === packs && seen.now.getTime() - memory.validated.at < RECHECK_MS;
+  const stands = known?.checked && (known.blueprint || recent);
+  if (known?.basis === applied.ref.digest && (stands || !seen.jenkins)) return bundle;
 
   const verdict = await validate(world, seen, source, applied);
+  memory.validated = { at: seen.now.getTime(), packs };
   const labelReused = known
     ? known.labelReused
-    : [bundle.available, applied.ref.bundle].some((each) => each?.version === version);
+    : [bundle.available, applied.ref.bundle].some((each) => each?.version === version) ||
+      !!reports?.some((each) => each.toBundleVersion === version && each.toBundleChecksum !== checksum);
   const fresh = { checksum, version, labelReused, state: 'Waiting', since: seen.now.toISOString() } as const;
   // What was decided stands, unless the version has since turned out to be broken.
   const decided = known && (verdict.blueprint || known.state === 'Rejected') ? known : fresh;

@@ -1,6 +1,7 @@
 import type { Why } from '../../../rollout/target.ts';
 import { checkFindings } from '../../bundles/check-answer.ts';
 import { describeFinding, type Finding, shortlist, validityOf } from '../../bundles/findings.ts';
+import { withLeniencyOf } from '../../bundles/leniency.ts';
 import { addedPlugins } from '../../bundles/lock.ts';
 import { type Bundle, readBundle } from '../../bundles/read.ts';
 import { removedKeys } from '../../bundles/removed-keys.ts';
@@ -8,7 +9,7 @@ import { effectiveTiming, timingAction } from '../../bundles/timing.ts';
 import type { Offer } from '../../kinds/bundle.ts';
 import type { Controller } from '../../kinds/controller.ts';
 import type { Revision } from '../../profiles/revision.ts';
-import { type Drawn, type LockedBundle, pluginsOf } from '../blueprint.ts';
+import { type Drawn, jcascOf, type LockedBundle, pluginsOf } from '../blueprint.ts';
 import { lock, outage } from '../draw.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
@@ -60,7 +61,8 @@ export async function validate(
   const added = addedPlugins(pluginsOf(applied), pluginsOf(blueprint));
   const { client, report } = seen.jenkins ?? {};
   if (client && report?.plugins.some(({ id }) => id === 'configuration-as-code')) {
-    for (const file of bundle.jcasc) findings.push(...checkFindings(file, await client.check(file.content), added));
+    const textOf = withLeniencyOf(jcascOf(blueprint));
+    for (const file of bundle.jcasc) findings.push(...checkFindings(file, await client.check(textOf(file)), added));
   }
   if (validityOf(findings) === 'broken') return rejected(findings);
   const stored = await world.blueprints.save(seen.controller, blueprint, ref);
