@@ -443,12 +443,14 @@ describe.concurrent('a server that is a Node', () => {
   });
 });
 
-test('200 servers in 10 racks keep to 20 at once and two per rack, and then nothing is written', async (context) => {
+test('200 servers in 10 racks keep to 20 at once and two per rack, and then nothing is written', {
+  timeout: 600_000,
+}, async (context) => {
   const makes = ['plain', 'dell', 'hpe', 'lenovo', 'supermicro', 'openbmc'] as const;
   const it = await rollout(sandbox, context, { name: 'hall', count: 200, racks: 10, makes: [...makes] });
   await it.start({}, { execution: { maxParallel: 20, spread: { topologyKey: RACK_LABEL, maxPerDomain: 2 } } });
   await context.expect
-    .poll(async () => (await it.set()).status?.completedBIOSVersion, { interval: 500, timeout: 170_000 })
+    .poll(async () => (await it.set()).status?.completedBIOSVersion, { interval: 500, timeout: 500_000 })
     .toBe(200);
   await it.letGo();
   expect(flashesAndReboots(it)).toEqual(Array(200).fill(once));

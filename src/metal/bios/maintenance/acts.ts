@@ -51,7 +51,7 @@ export async function flash(
   journal.advance({
     do: 'go',
     to: 'Follow',
-    note: `The image goes to the BMC by ${update.delivery.by}.`,
+    note: update.delivery.by === 'push' ? 'The image is pushed to the BMC.' : 'The BMC is asked to fetch the image.',
     set: { flash: request },
   });
   await journal.save('Requesting the update.');

@@ -50,12 +50,11 @@ function progressOf(seen: Observed, { server, child }: Member, soaks: boolean): 
 export function planSet(seen: Observed): Plan {
   const { set, members, now } = seen;
   const finished = conditionOf(set, 'Ready')?.status === 'True';
-  const targets = members.owned.flatMap((member): Target[] => {
+  const targets = members.owned.map((member): Target => {
     const { name: id, labels } = member.server.metadata;
-    const target = { id, labels, wave: waveOf(member.server), ...progressOf(seen, member, !finished) };
     // One that has failed halts the rest at once, yet keeps its slot until the server is given back.
-    const failing = member.child?.status?.attempt?.outcome?.state === 'Failed' && hasTemplate(member.child, set);
-    return failing ? [target, { ...target, state: 'failed' }] : [target];
+    const doomed = member.child?.status?.attempt?.outcome?.state === 'Failed' && hasTemplate(member.child, set);
+    return { id, labels, doomed, wave: waveOf(member.server), ...progressOf(seen, member, !finished) };
   });
   for (const child of members.orphans) {
     const server = seen.serverOf(child);
