@@ -1,4 +1,3 @@
-import type { Cache } from './cache.ts';
 import type { Client } from './client.ts';
 import { type Condition, condition, conditionOf, observed } from './conditions.ts';
 import type { KubeObject, Resource } from './objects.ts';
@@ -7,16 +6,16 @@ import { hasStatus } from './transport.ts';
 
 /** With the queue's backoff, a few seconds. */
 const FAILURES = 6;
-const STALLED = 'Stalled';
+export const STALLED = 'Stalled';
 
 /**
  * Puts an error that nobody foresaw, once it has lasted, in the object's conditions rather than in the log alone.
- * It suits a reconciler that writes its conditions afresh in each pass that succeeds.
+ * `objectOf` should give only objects whose conditions the next good pass will write afresh.
  */
 export function explainFailures<T extends KubeObject & { status?: { conditions?: Condition[] } }>(
   client: Client,
   resource: Resource<T>,
-  cache: Cache<T>,
+  objectOf: (key: string) => T | undefined,
   reconcile: Reconcile,
 ): Reconcile {
   const streaks = new Map<string, number>();
@@ -42,7 +41,7 @@ export function explainFailures<T extends KubeObject & { status?: { conditions?:
       const streak = (streaks.get(key) ?? 0) + 1;
       streaks.set(key, streak);
       // Not at every failure: the write brings the next pass at once, and would defeat the backoff.
-      if (streak % FAILURES === 0) await explain(cache.get(key), error).catch(() => {});
+      if (streak % FAILURES === 0) await explain(objectOf(key), error).catch(() => {});
       throw error;
     }
   };

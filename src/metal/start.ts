@@ -1,3 +1,4 @@
+import { explainFailures } from '../kube/failing.ts';
 import type { Runtime } from '../kube/runtime.ts';
 import { Bmcs } from './bios/bmcs.ts';
 import type { Context } from './bios/context.ts';
@@ -10,7 +11,7 @@ import { setReconciler } from './bios/set/reconcile.ts';
 import type { Settings } from './bios/settings.ts';
 import { wireTriggers } from './bios/triggers.ts';
 import { reconcileVersion } from './bios/version/reconcile.ts';
-import { biosVersions } from './kinds/bios-version.ts';
+import { biosVersions, stateOf } from './kinds/bios-version.ts';
 import { biosVersionSets } from './kinds/bios-version-set.ts';
 import { serverClaims, servers } from './kinds/inventory.ts';
 
@@ -48,10 +49,16 @@ export async function startMetal(runtime: Runtime, settings: Settings): Promise<
     claimer: new Claimer(runtime.client),
     deadlines: settings.deadlines,
   };
+  const unfinished = (name: string) => {
+    const version = estate.versions.get(name);
+    return version && ['Pending', 'InProgress'].includes(stateOf(version)) ? version : undefined;
+  };
+  const explained = (reconcile: typeof reconcileVersion) =>
+    explainFailures(runtime.client, biosVersions, unfinished, (name) => reconcile(context, name));
   wireTriggers(estate, {
     sets: runtime.queue('biosversionset', setReconciler(context), 8),
-    versions: runtime.queue('biosversion', (name) => reconcileVersion(context, name), CHECKERS),
-    maintenances: runtime.queue('bios-maintenance', (name) => reconcileMaintenance(context, name), MAINTAINERS),
+    versions: runtime.queue('biosversion', explained(reconcileVersion), CHECKERS),
+    maintenances: runtime.queue('bios-maintenance', explained(reconcileMaintenance), MAINTAINERS),
   });
   registerMetrics(runtime.metrics, estate);
   return logOut;

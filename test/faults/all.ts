@@ -12,8 +12,9 @@ for (const name of chosen) {
   const clean = await harness.run(tell);
   if (process.env.TRACE) console.log(clean.trace.join('\n'), JSON.stringify(clean.outcome));
 
-  async function endsTheSame({ skip, annotate }, faultAt) {
-    const { outcome, struck, trace } = await harness.run(tell, faultAt);
+  async function endsTheSame({ skip, annotate }, fault, point) {
+    const faultAt = (each) => (point ?? each) === each && fault;
+    const { outcome, struck, trace } = await harness.run(tell, faultAt, faults[fault].env);
     if (process.env.TRACE) console.log(trace.join('\n'));
     expect(outcome, trace.join('\n')).toEqual(clean.outcome);
     skip(struck.length === 0, 'the point did not come in this run');
@@ -23,9 +24,9 @@ for (const name of chosen) {
   describe(name, () => {
     test('clean', () => expect(clean.outcome).toMatchObject({ ...ending, needless: [], crashes: [] }));
     for (const fault of Object.keys(faults)) {
-      test(`${fault} everywhere`, (context) => endsTheSame(context, () => fault));
+      test(`${fault} everywhere`, (context) => endsTheSame(context, fault));
       for (const point of clean.points.filter((each) => fits(fault, each))) {
-        test(`${fault} at ${point}`, (context) => endsTheSame(context, (each) => each === point && fault));
+        test(`${fault} at ${point}`, (context) => endsTheSame(context, fault, point));
       }
     }
   });

@@ -8,7 +8,8 @@ import { keepOperator } from './replicas.ts';
 /** Some writes, such as the journal's, recur for as long as a story lasts. */
 const MOST_REPEATS = 3;
 const QUIET_MS = 400;
-const STALLED_MS = 60_000;
+/** Twice the operator's longest backoff. */
+const STALLED_MS = 120_000;
 
 /** Runs stories on a sandbox whose operator has not been started, one at a time. */
 export async function startHarness(sandbox) {
@@ -19,10 +20,10 @@ export async function startHarness(sandbox) {
   );
   sandbox.defer(() => proxy.stop());
   const operator = keepOperator(sandbox, proxy.url);
-  await operator.restart();
 
-  /** Tells a story. `faultAt` names the fault, if any, to strike a point with the first time that it comes. */
-  async function run(story, faultAt = () => undefined) {
+  /** Tells a story. `faultAt` names the fault, if any, to strike a point with. `env` is for the operator. */
+  async function run(story, faultAt = () => undefined, env = {}) {
+    await operator.use(env);
     const name = `run${++runs}x`;
     const record = recorder({ sandbox, proxy, operator }, name, faultAt);
     const undo = [];
@@ -40,7 +41,7 @@ export async function startHarness(sandbox) {
     }
   }
 
-  return { run, operator };
+  return { run };
 }
 
 function recorder({ sandbox, proxy, operator }, run, faultAt) {
@@ -112,7 +113,7 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
           trouble = error.message;
         });
       },
-      20 * STALLED_MS,
+      30 * STALLED_MS,
     );
   }
 

@@ -155,6 +155,44 @@ describe('damaged records', () => {
   });
 });
 
+test('an operation or a BIOSVersion whose writes a policy denies says so, and goes on once they are allowed', async () => {
+  const team = await (await newTeam(sandbox)).start();
+  const fleet = await startServers(sandbox, { name: 'denied', count: 1 });
+  const metadata = { name: 'no-claims' };
+  const rule = { apiGroups: ['*'], apiVersions: ['*'], operations: ['UPDATE'] };
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const claims = "object.kind == 'Server' ? has(object.metadata.annotations) : has(object.status.release)";
+  await sandbox.apply(
+    {
+      ...{ apiVersion, kind: 'ValidatingAdmissionPolicy', metadata },
+      spec: {
+        matchConstraints: { resourceRules: [{ ...rule, resources: ['controllers/status', 'servers'] }] },
+        validations: [{ expression: `!(${claims})`, message: 'Hands off.' }],
+      },
+    },
+    {
+      ...{ apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata },
+      spec: { policyName: metadata.name, validationActions: ['Deny'] },
+    },
+  );
+  const serverRef = { name: fleet.servers[0].name };
+  const probe = () => client.patch(servers, serverRef, { metadata: { annotations: { probe: '' } } });
+  await expect.poll(() => probe().catch(({ message }) => message)).toContain('Hands off.');
+
+  const restart = { action: { verb: 'restart' }, targets: { names: ['ci'] } };
+  const made = [
+    [operations, await client.create(operations, { metadata: team.ref, spec: restart })],
+    [biosVersions, await client.create(biosVersions, { metadata, spec: { ...fleet.template('2.0.0'), serverRef } })],
+  ];
+  const all = (type) => () =>
+    Promise.all(made.map(async ([kind, object]) => conditionOf(await client.get(kind, object.metadata), type)));
+  const stalled = { status: 'True', message: expect.stringContaining('Hands off.') };
+  await expect.poll(all('Stalled')).toMatchObject([stalled, stalled]);
+  await sandbox.kubectl(['delete', 'validatingadmissionpolicybinding', metadata.name]);
+  await expect.poll(all('Ready')).toMatchObject([{ status: 'True' }, { status: 'True' }]);
+  expect(await all('Stalled')()).toEqual([undefined, undefined]);
+});
+
 test('a controller whose namespace has used up its quota says so, and holds up no operation', async () => {
   const [full, sound] = [await (await newTeam(sandbox)).start(), await (await newTeam(sandbox)).start()];
   const quotas = { apiVersion: 'v1', kind: 'ResourceQuota', plural: 'resourcequotas' };

@@ -1,12 +1,11 @@
 import { leases } from '../../src/kube/builtin.ts';
+import { same } from '../../src/kube/objects.ts';
 import { until } from '../../src/sandbox/process.ts';
-
-const LEASE_SECONDS = '3';
 
 /** Keeps one operator running behind the proxy, as a Deployment would. */
 export function keepOperator(sandbox, proxyUrl) {
   const started = [];
-  let env = {};
+  let env = null;
   let ready = Promise.resolve();
 
   async function start() {
@@ -14,7 +13,7 @@ export function keepOperator(sandbox, proxyUrl) {
     const replica = { name };
     started.push(replica);
     const KUBECONFIG = sandbox.writeKubeconfig(name, sandbox.operatorToken, `${proxyUrl}/${name}`);
-    replica.process = await sandbox.operator.start({ KUBECONFIG, INSTAR_LEASE_SECONDS: LEASE_SECONDS, ...env });
+    replica.process = await sandbox.operator.start({ KUBECONFIG, ...env });
     void replica.process.exited.then((code) => {
       replica.code = code;
       if (code !== null) replace(replica);
@@ -53,9 +52,11 @@ export function keepOperator(sandbox, proxyUrl) {
   return {
     kill,
     leading,
-    async restart(variables = {}) {
+    /** Makes sure that the operator runs with these variables. */
+    async use(variables = {}) {
+      const changed = !same(env, variables);
       env = variables;
-      await kill();
+      if (changed) await kill();
       await leading();
     },
     /** Stops a replica's clock and starts another, which has to wait the lease out. Gives the way to wake the first. */

@@ -37,8 +37,8 @@ test.each(Object.keys(samples))(`%s ends the same under a sample of faults (seed
 });
 
 test('the harness sees a second reload from an operator that lacks the guard against it', async () => {
-  await harness.operator.restart({ NODE_OPTIONS: `--import ${new URL('without-guard.js', import.meta.url)}` });
+  const env = { NODE_OPTIONS: `--import ${new URL('without-guard.js', import.meta.url)}` };
   const { tell, ending } = stories.reload;
-  const { outcome } = await harness.run(tell, (point) => point === 'Jenkins ci reload' && 'lose-reply');
+  const { outcome } = await harness.run(tell, (point) => point === 'Jenkins ci reload' && 'lose-reply', env);
   expect(outcome.atTheEnd).toEqual({ ...ending.atTheEnd, reloads: 2 });
 });

@@ -1,8 +1,9 @@
 import { unless } from '../../kube/client.ts';
+import { explainFailures } from '../../kube/failing.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import type { Why } from '../../rollout/target.ts';
-import type { Operation } from '../kinds/brood-operation.ts';
+import { type Operation, operations } from '../kinds/brood-operation.ts';
 import { provisioningDefaults } from '../kinds/defaults.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { decide } from './decide.ts';
@@ -10,7 +11,7 @@ import { recordHalts } from './halts.ts';
 import { inLanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
 import { performer } from './perform.ts';
-import { isSettled, judged, statusIn, summaryOf, type Verdict } from './report.ts';
+import { isSettled, judged, statusIn, summaryOf, unfinished, type Verdict } from './report.ts';
 import { executionOf, type Sources } from './sources.ts';
 import { onFleetChange } from './triggers.ts';
 
@@ -83,8 +84,9 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
     return acts.length > 0 ? new Date(Date.now() + (stale ? STALE_MS : 0)) : lookAgainAt;
   }
 
+  const explained = explainFailures(client, operations, (key) => unfinished(fleet.operations.get(key)), reconcile);
   // One worker, so that two operations cannot both take the last place in a zone.
-  const queue = runtime.queue('brood-dispatch', reconcile, 1);
+  const queue = runtime.queue('brood-dispatch', explained, 1);
   const open = fleet.operations.index((operation) => [isSettled(operation) ? undefined : 'open']);
   const lookAtAll = (): void => {
     for (const { metadata } of open('open')) queue.add(keyOf(metadata));

@@ -1,3 +1,4 @@
+import { explainFailures } from '../../kube/failing.ts';
 import { keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { isFinished, type Operation, type OperationStatus, operations } from '../kinds/brood-operation.ts';
@@ -7,7 +8,7 @@ import { announce } from './announce.ts';
 import { canceled } from './decide.ts';
 import { sharedChanges } from './halts.ts';
 import type { Ledger } from './ledger.ts';
-import { abridged, isSettled, statusIn } from './report.ts';
+import { abridged, isSettled, statusIn, unfinished } from './report.ts';
 import { Refusal } from './select.ts';
 import { isAutomatic, type Sources } from './sources.ts';
 
@@ -83,7 +84,8 @@ export function startRecords(runtime: Runtime, fleet: Fleet, sources: Sources, l
     await save(stored, { ...stored.status, observedGeneration: stored.metadata.generation });
   }
 
-  const queue = runtime.queue('brood-records', reconcile);
+  const explained = explainFailures(client, operations, (key) => unfinished(fleet.operations.get(key)), reconcile);
+  const queue = runtime.queue('brood-records', explained);
   ledger.onNote((key) => queue.add(key));
   fleet.operations.onChange(({ metadata }) => queue.add(keyOf(metadata)));
   fleet.profiles.onChange(() => {

@@ -80,6 +80,8 @@ export function statusIn(phase: Phase, { reason, message }: Why, operation: Oper
   };
 }
 
+export const unfinished = (operation?: Operation) => (operation && !isFinished(operation) ? operation : undefined);
+
 /** The status as it is stored, within the size that `fits` allowed for. */
 export function abridged(status: OperationStatus): OperationStatus {
   const explained = status.targets?.filter(({ message }) => message) ?? [];

@@ -1,4 +1,5 @@
 import { type Condition, condition, conditionOf, observed } from '../../kube/conditions.ts';
+import { STALLED } from '../../kube/failing.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { type Candidate, type CandidateStatus, candidates, isOpen } from '../kinds/candidate.ts';
 import type { Profile } from '../kinds/profile.ts';
@@ -31,7 +32,7 @@ async function save(
 
 /** Ends a candidate, keeping the record of its checks. */
 function close(context: Context, candidate: Candidate, status: CandidateStatus, verdicts: Condition[]) {
-  const checks = candidate.status?.conditions?.filter(({ type }) => type !== 'Ready') ?? [];
+  const checks = candidate.status?.conditions?.filter(({ type }) => type !== 'Ready' && type !== STALLED) ?? [];
   return save(context, candidate, { ...candidate.status, ...status }, [...checks, ...verdicts]);
 }
 

@@ -1,7 +1,8 @@
+import { explainFailures } from '../../kube/failing.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { bundlePins } from '../bundles/pins.ts';
-import { isOpen } from '../kinds/candidate.ts';
+import { candidates, isOpen } from '../kinds/candidate.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { onSourcesChange } from '../profiles/start.ts';
 import type { PluginSource } from '../upstream/source.ts';
@@ -10,7 +11,12 @@ import { reconcileCandidates } from './reconcile.ts';
 
 export function startCandidates(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
   const context = { runtime, fleet, source, readPins: fleet.configMaps.reader((files) => bundlePins(files)) };
-  const queue = runtime.queue('candidates', (profile) => reconcileCandidates(context, profile));
+  const openOn = (profile: string) =>
+    fleet.candidates.list().find((each) => each.spec.profileRef === profile && isOpen(each));
+  const queue = runtime.queue(
+    'candidates',
+    explainFailures(runtime.client, candidates, openOn, (profile) => reconcileCandidates(context, profile)),
+  );
   const renewAll = () => {
     for (const { spec } of fleet.candidates.list().filter(isOpen)) queue.add(spec.profileRef);
   };

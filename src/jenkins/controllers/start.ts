@@ -16,10 +16,15 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
   const world = watchWorld(runtime, fleet, source, upstreamURL);
   const queue = runtime.queue(
     'controller',
-    explainFailures(runtime.client, controllers, fleet.controllers, async (key) => {
-      const controller = fleet.controllers.get(key);
-      if (controller && !controller.metadata.deletionTimestamp) return reconcile(world, controller);
-    }),
+    explainFailures(
+      runtime.client,
+      controllers,
+      (key) => fleet.controllers.get(key),
+      async (key) => {
+        const controller = fleet.controllers.get(key);
+        if (controller && !controller.metadata.deletionTimestamp) return reconcile(world, controller);
+      },
+    ),
     WORKERS,
   );
   const add = ({ metadata }: KubeObject) => queue.add(keyOf(metadata));

@@ -1,5 +1,4 @@
 import { type Pod, pods, volumeClaims } from '../../kube/builtin.ts';
-import { unless } from '../../kube/client.ts';
 import { pathOf } from '../../kube/objects.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { claimNameOf } from './blueprint.ts';
@@ -60,7 +59,7 @@ export async function provideClaim(
   const annotations = { [SIZE]: size ?? DEFAULT_SIZE };
   const found = claims.get(claim.metadata);
   if (!found && !(await client.get(volumeClaims, claim.metadata))) {
-    await client.create(volumeClaims, { ...claim, metadata: { ...claim.metadata, annotations } }).catch(unless(409));
+    await client.ensure(volumeClaims, { ...claim, metadata: { ...claim.metadata, annotations } });
   } else if (found && size && found.metadata.annotations?.[SIZE] !== size) {
     await client.patch(volumeClaims, found.metadata, {
       metadata: { annotations },

@@ -24,7 +24,12 @@ export function onSourcesChange(fleet: Fleet, listener: (profile: Profile) => vo
 export function startProfiles(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
   const queue = runtime.queue(
     'profiles',
-    explainFailures(runtime.client, profiles, fleet.profiles, (name) => reconcileProfile(runtime, fleet, source, name)),
+    explainFailures(
+      runtime.client,
+      profiles,
+      (name) => fleet.profiles.get(name),
+      (name) => reconcileProfile(runtime, fleet, source, name),
+    ),
   );
   fleet.profiles.onChange(({ metadata }, { previous }) => {
     const { uid, generation } = previous?.metadata ?? {};

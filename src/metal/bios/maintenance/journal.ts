@@ -1,5 +1,6 @@
 import type { Client } from '../../../kube/client.ts';
 import { type Condition, condition } from '../../../kube/conditions.ts';
+import { STALLED } from '../../../kube/failing.ts';
 import { same } from '../../../kube/objects.ts';
 import type { Attempt, StepName } from '../../kinds/attempt.ts';
 import { type BiosStatus, type BiosVersion, biosVersions } from '../../kinds/bios-version.ts';
@@ -45,7 +46,7 @@ export class Journal {
       power: attempt.outcome?.down ? undefined : attempt.before?.power,
     };
     this.#conditions = new Map(version.status?.conditions?.map((each) => [each.type, each]));
-    this.#conditions.delete('Ready');
+    for (const type of ['Ready', STALLED]) this.#conditions.delete(type);
   }
 
   get version(): BiosVersion {
