@@ -34,6 +34,12 @@ export const faults = {
   'kill-after': { leavesDoubt: true, after: kill },
   'lose-request': { leavesDoubt: true, before: () => 'drop' },
   'lose-reply': { after: () => 'drop' },
+  /** The caller gives up on a write, which lands all the same once the operator has gone on. */
+  'land-late': {
+    kubernetes: true,
+    leavesDoubt: true,
+    before: ({ progress, meanwhile }) => ({ landAfter: meanwhile(progress()) }),
+  },
   'answer-409': { kubernetes: true, before: () => 409 },
   'answer-429': { kubernetes: true, before: () => 429 },
   'answer-500': { kubernetes: true, before: () => 500 },

@@ -161,13 +161,13 @@ test('an operation or a BIOSVersion whose writes a policy denies says so, and go
   const metadata = { name: 'no-claims' };
   const rule = { apiGroups: ['*'], apiVersions: ['*'], operations: ['UPDATE'] };
   const apiVersion = 'admissionregistration.k8s.io/v1';
-  const claims = "object.kind == 'Server' ? has(object.metadata.annotations) : has(object.status.release)";
+  const begins = "object.kind == 'Server' ? has(object.metadata.annotations) : has(object.status.startedAt)";
   await sandbox.apply(
     {
       ...{ apiVersion, kind: 'ValidatingAdmissionPolicy', metadata },
       spec: {
-        matchConstraints: { resourceRules: [{ ...rule, resources: ['controllers/status', 'servers'] }] },
-        validations: [{ expression: `!(${claims})`, message: 'Hands off.' }],
+        matchConstraints: { resourceRules: [{ ...rule, resources: ['broodoperations/status', 'servers'] }] },
+        validations: [{ expression: `!(${begins})`, message: 'Hands off.' }],
       },
     },
     {

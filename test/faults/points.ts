@@ -28,6 +28,6 @@ function fieldsIn(patch) {
 export function anonymous(text, run) {
   return text
     .replaceAll(run, 'RUN')
-    .replace(/auto-\d{8}-\d{6}-\w+/g, 'auto')
+    .replace(/auto-\d+/g, 'auto')
     .replace(/\b[0-9a-f]{10,}\b/g, 'DIGEST');
 }

@@ -10,6 +10,7 @@ const failure = (code) => ({ kind: 'Status', status: 'Failure', code, reason: RE
 /**
  * Stands between operators and the API server. Each operator dials `${url}/NAME`, which tells them apart.
  * `onWrite(write, 'before' | 'after')` is awaited, and may answer 'drop' or an HTTP status in the server's place.
+ * With `{ landAfter: promise }` the connection is cut at once, and the write is delivered later.
  */
 export async function startProxy({ server, caFile }, onWrite) {
   const [cert, key] = [caFile, caFile.replace(/crt$/, 'key')].map((file) => readFileSync(file));
@@ -41,6 +42,10 @@ export async function startProxy({ server, caFile }, onWrite) {
     const body = await buffer(incoming);
     const write = incoming.method !== 'GET' && { sender, method: incoming.method, path, body: JSON.parse(body) };
     let verdict = write && (await onWrite(write, 'before'));
+    if (verdict?.landAfter) {
+      response.destroy();
+      verdict = await verdict.landAfter;
+    }
     const reply = verdict ? undefined : await forward(path, incoming, body);
     if (reply && /[?&]watch=/.test(path)) return stream(path, reply, response);
     const answer = reply && (await buffer(reply));

@@ -11,7 +11,10 @@ const harness = await startHarness(await useSandbox(sandboxOptions));
 /** The faults that each story meets at points that the seed picks, and at points where a promise once broke. */
 const samples = {
   promotion: { anywhere: ['kill-after', 'lose-request', 'answer-429', 'expire-events'], at: {} },
-  release: { anywhere: ['kill-before', 'lose-reply', 'answer-409', 'answer-500', 'delay-events'], at: {} },
+  release: {
+    anywhere: ['kill-before', 'lose-reply', 'answer-409', 'answer-500', 'delay-events'],
+    at: { 'POST broodoperations/auto': 'land-late' },
+  },
   reload: {
     anywhere: ['drop-events'],
     at: { 'POST secrets/ci-admin': 'answer-409', 'Jenkins ci reload': 'lose-reply' },

@@ -9,6 +9,7 @@ import { isAutomatic, type Sources } from './sources.ts';
 import { onFleetChange } from './triggers.ts';
 
 const PREFIX = 'auto-';
+const FINGERPRINT = 'instar.dev/fingerprint';
 const KEPT_SUCCESSES = 10;
 const KEPT_IN_ALL = 50;
 /** The due controllers must stay the same this long, so that one edit of a shared bundle makes one operation. */
@@ -29,7 +30,7 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
   function readyAt({ spec, fingerprint, lag }: Due, filed: Operation[]): number {
     const caughtUp = lagSince(lag) + (lag ? STUCK_MS : 0);
     const quiet = Math.min(Math.max(caughtUp, dueSince(fingerprint) + QUIET_MS), anyDueSince(!spec) + LONGEST_WAIT_MS);
-    const [last, ...earlier] = filed.filter(({ metadata }) => metadata.name.endsWith(fingerprint));
+    const [last, ...earlier] = filed.filter(({ metadata }) => metadata.annotations?.[FINGERPRINT] === fingerprint);
     const pause = Math.min(REPEAT_MS * 2 ** earlier.length, LONGEST_REPEAT_MS);
     return Math.max(quiet, last?.status?.finishedAt ? Date.parse(last.status.finishedAt) + pause : 0);
   }
@@ -54,9 +55,14 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
     const at = new Date(readyAt(due, filed));
     if (!due.spec) return due.retryAt;
     if (at > now) return at;
-    const name = `${PREFIX}${now.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${due.fingerprint}`;
+    const name = nextName(fleet.operations.list().filter(({ metadata }) => metadata.namespace === namespace));
     await client.create(operations, {
-      metadata: { namespace, name, labels: { [AUTOMATIC_LABEL]: 'true' } },
+      metadata: {
+        namespace,
+        name,
+        labels: { [AUTOMATIC_LABEL]: 'true' },
+        annotations: { [FINGERPRINT]: due.fingerprint },
+      },
       spec: due.spec,
     });
   }
@@ -65,6 +71,14 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
   const look = (): void => queue.add('fleet');
   onFleetChange(fleet, look);
   return look;
+}
+
+/** A create that timed out, or a deposed leader's, can still land. Numbered, it meets the one that took its place. */
+function nextName(existing: Operation[]): string {
+  const numbers = existing.map(({ metadata }) =>
+    Number(new RegExp(`^${PREFIX}(\\d{6})$`).exec(metadata.name)?.[1] ?? 0),
+  );
+  return PREFIX + String(Math.max(0, ...numbers) + 1).padStart(6, '0');
 }
 
 /** Tells since when it has been given the same value. */
