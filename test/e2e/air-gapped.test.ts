@@ -112,6 +112,20 @@ test('from pack build to an upgraded, Connected controller, with no request to t
   await says(updateCenters, CENTER, 'Ready').toContain('True Serving');
 });
 
+test("a bundle's extra plugin is taken up once a pack brings it", async () => {
+  const data = { 'plugins.yaml': 'plugins:\n  - id: build-timeout\n' };
+  await client.create(configMaps, { metadata: TEAM, data });
+  await client.patch(controllers, TEAM, {
+    spec: { bundleRef: { name: 'team' }, bundleUpdateTiming: { automaticRestart: true } },
+  });
+  await expect.poll(async () => (await statusOf(controllers, TEAM)).bundle?.available?.state).toBe('Rejected');
+  await build('2.528.3', 'build-timeout');
+  await push('2.528.3');
+  await lookNow();
+  await expect.poll(() => sandbox.kubelet.jenkins.find('ci', 'team')?.plugins.get('build-timeout')).toBe('1.38');
+  await says(controllers, TEAM, 'Ready').toContain('Connected True');
+});
+
 const OLD = { name: 'old-2-516-3' };
 const servable = () => says(candidates, OLD, 'PluginsServable');
 
