@@ -1,14 +1,16 @@
 // The least that a script can do to roll each controller's pod: drain, change the template, replace, verify.
+
 import { Agent } from 'undici';
 import { pods, secrets, secretValue, statefulSets } from '../dist/kube/builtin.js';
-import { inLanes, seconds, watching } from './measure.js';
+import { inLanes } from '../dist/kube/lanes.js';
+import { seconds, watching } from './measure.js';
 
 export function bareRelease(sandbox, refs, lanes) {
   return watching(sandbox, async (caches) => {
     const [podCache, setCache] = [caches.watch(pods), caches.watch(statefulSets)];
     const dispatcher = new Agent();
     const tokens = new Map();
-    await inLanes(refs, 16, async (ref) => {
+    await inLanes(refs, async (ref) => {
       tokens.set(ref, secretValue(await sandbox.client.get(secrets, { ...ref, name: `${ref.name}-admin` }), 'token'));
     });
     await caches.synced();
@@ -48,6 +50,6 @@ export function bareRelease(sandbox, refs, lanes) {
       const { plugins } = await ask(pod, 'GET', '/pluginManager/api/json?tree=plugins[shortName,version,active]');
       if (!plugins.every(({ active }) => active)) throw new Error('A plugin is not active.');
     }
-    return seconds(() => inLanes(refs, lanes, roll)).finally(() => dispatcher.close());
+    return seconds(() => inLanes(refs, roll, lanes)).finally(() => dispatcher.close());
   });
 }

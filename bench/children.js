@@ -1,12 +1,14 @@
 // A BIOSVersionSet creates its children, against a bare client that makes the same creates on the same cluster.
+
 import { readFileSync } from 'node:fs';
 import { Pool } from 'undici';
+import { inLanes } from '../dist/kube/lanes.js';
 import { pathOf } from '../dist/kube/objects.js';
 import { biosVersions } from '../dist/metal/kinds/bios-version.js';
 import { biosVersionSets } from '../dist/metal/kinds/bios-version-set.js';
 import { startSandbox } from '../dist/sandbox/sandbox.js';
 import { startServers } from '../dist/sandbox/servers.js';
-import { eventually, inLanes, report, seconds, settled, watching } from './measure.js';
+import { eventually, report, seconds, settled, watching } from './measure.js';
 
 const SERVERS = 5000;
 
@@ -31,7 +33,7 @@ try {
     const pool = new Pool(sandbox.server, { connections: 16, connect: { ca: readFileSync(sandbox.caFile) } });
     const headers = { authorization: `Bearer ${sandbox.operatorToken}`, 'content-type': 'application/json' };
     const bare = await seconds(async () => {
-      await inLanes(originals, 16, async ({ apiVersion, kind, metadata, spec }) => {
+      await inLanes(originals, async ({ apiVersion, kind, metadata, spec }) => {
         const { name, annotations, ownerReferences } = metadata;
         const body = JSON.stringify({
           apiVersion,

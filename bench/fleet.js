@@ -1,5 +1,6 @@
 // One large fleet: pre-flight, releases, then memory, idling and failover.
 //   node bench/fleet.js [CONTROLLERS]      There are ten servers for each controller.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -8,8 +9,9 @@ import { operations } from '../dist/jenkins/kinds/brood-operation.js';
 import { candidates } from '../dist/jenkins/kinds/candidate.js';
 import { controllers } from '../dist/jenkins/kinds/controller.js';
 import { provisioningDefaults } from '../dist/jenkins/kinds/defaults.js';
-import { profiles } from '../dist/jenkins/kinds/profile.js';
+import { CHECK_ANNOTATION, profiles } from '../dist/jenkins/kinds/profile.js';
 import { configMaps } from '../dist/kube/builtin.js';
+import { inLanes } from '../dist/kube/lanes.js';
 import { biosVersionSets } from '../dist/metal/kinds/bios-version-set.js';
 import { startSandbox } from '../dist/sandbox/sandbox.js';
 import { startServers } from '../dist/sandbox/servers.js';
@@ -18,7 +20,6 @@ import {
   cpuSeconds,
   eventually,
   fleetWrites,
-  inLanes,
   megabytes,
   range,
   report,
@@ -33,7 +34,8 @@ const IDLE_SECONDS = 60;
 const { INSTAR_TEST_DATA, INSTAR_TEST_UPSTREAM } = process.env;
 
 /** Real plugins where there are snapshots of them, and the stand-in site's few otherwise. */
-const realSite = INSTAR_TEST_DATA && INSTAR_TEST_UPSTREAM && spawn(process.execPath, [INSTAR_TEST_UPSTREAM]);
+const realSite =
+  INSTAR_TEST_DATA && INSTAR_TEST_UPSTREAM && spawn(process.execPath, [INSTAR_TEST_UPSTREAM, '--newest', '2.528.1']);
 const jenkins = realSite ? { upstreamURL: String(await once(realSite.stdout, 'data')).trim() } : {};
 const roots = realSite
   ? readFileSync(`${INSTAR_TEST_DATA}/jenkins/closures/jenkins-quickstart.roots.txt`, 'utf8')
@@ -56,23 +58,25 @@ const one = (resource, ref, state) =>
   });
 
 async function addControllers() {
-  sandbox.site.release('2.528.3');
   await client.create(provisioningDefaults, { metadata: { name: 'default' }, spec: { upgradePolicy: 'manual' } });
   await client.create(configMaps, { metadata: { namespace, name: 'lts' }, data: { 'plugins.txt': roots } });
-  // An exact version is not tracked, so there is no candidate until the pre-flight is timed.
-  const spec = { version: '2.528', channel: 'weekly', resolveVersion: '2.528.1', pluginSetRef: { name: 'lts' } };
+  const spec = { version: '2.528', resolveVersion: '2.528.1', pluginSetRef: { name: 'lts' } };
   await client.create(profiles, { metadata: { name: 'lts' }, spec });
   const { status } = await one(profiles, { name: 'lts' }, ({ revision }) => revision);
   for (const name of new Set(refs.map((ref) => ref.namespace))) await sandbox.addNamespace(name);
   const took = await seconds(async () => {
-    await inLanes(refs, 8, async (metadata) => {
-      const data = {
-        'jenkins.yaml': `jenkins:\n  systemMessage: ${metadata.name}\n`,
-        'plugins.yaml': 'plugins:\n  - artifactId: git\n  - artifactId: credentials\n',
-      };
-      await client.create(configMaps, { metadata, data });
-      await client.create(controllers, { metadata, spec: { version: '2.528', bundleRef: { name: metadata.name } } });
-    });
+    await inLanes(
+      refs,
+      async (metadata) => {
+        const data = {
+          'jenkins.yaml': `jenkins:\n  systemMessage: ${metadata.name}\n`,
+          'plugins.yaml': 'plugins:\n  - artifactId: git\n  - artifactId: credentials\n',
+        };
+        await client.create(configMaps, { metadata, data });
+        await client.create(controllers, { metadata, spec: { version: '2.528', bundleRef: { name: metadata.name } } });
+      },
+      8,
+    );
     await all(({ phase }) => phase === 'Connected');
   });
   console.log(
@@ -83,11 +87,24 @@ async function addControllers() {
 async function promote(resolveVersion, timed) {
   const ref = { name: `lts-${resolveVersion.replaceAll('.', '-')}` };
   await settled(sandbox);
-  const took = await seconds(async () => {
-    await client.create(candidates, { metadata: ref, spec: { profileRef: 'lts', resolveVersion } });
-    await one(candidates, ref, ({ preflight }) => preflight?.checked === SIZE);
+  if (realSite) await fetch(`${jenkins.upstreamURL}/-/newest?version=${resolveVersion}`, { method: 'POST' });
+  else sandbox.site.release(resolveVersion);
+  const took = await watching(sandbox, async (caches) => {
+    const times = {};
+    caches.watch(candidates, ref).onChange(({ status }) => {
+      times.created ??= performance.now();
+      if (status?.preflight?.checked === SIZE) times.checked ??= performance.now();
+    });
+    await caches.synced();
+    await client.patch(
+      profiles,
+      { name: 'lts' },
+      { metadata: { annotations: { [CHECK_ANNOTATION]: resolveVersion } } },
+    );
+    return ((await eventually('the pre-flight', () => times.checked)) - times.created) / 1000;
   });
-  if (timed) report(`Pre-flight of ${SIZE} controllers, with the closure`, `${took.toFixed(2)} s`, '1 s', took < 1);
+  if (timed)
+    report(`From a new candidate to its pre-flight of ${SIZE} controllers`, `${took.toFixed(2)} s`, '1 s', took < 1);
   const { status } = await one(candidates, ref, ({ phase }) => phase === 'Ready');
   await client.patch(candidates, ref, { spec: { approval: { by: 'admin', revision: status.revision } } });
   await all(({ desired }) => desired.core === resolveVersion);

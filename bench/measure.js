@@ -16,17 +16,9 @@ export async function seconds(work) {
   return (performance.now() - start) / 1000;
 }
 
-export async function inLanes(items, lanes, work) {
-  const rest = items.entries();
-  const lane = async () => {
-    for (const [index, item] of rest) await work(item, index);
-  };
-  await Promise.all(Array.from({ length: lanes }, lane));
-}
-
 export const range = (length) => Array.from({ length }, (_, index) => index);
 
-export const eventually = (what, probe) => until(what, probe, 30 * 60_000);
+export const eventually = (what, probe) => until(what, probe, 10 * 60_000);
 
 /** Watches the cluster while `work` runs. */
 export async function watching(sandbox, work) {

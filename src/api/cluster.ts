@@ -1,4 +1,3 @@
-import { sourcesOf } from '../jenkins/brood/sources.ts';
 import { operations } from '../jenkins/kinds/brood-operation.ts';
 import { candidates } from '../jenkins/kinds/candidate.ts';
 import { controllers } from '../jenkins/kinds/controller.ts';
@@ -28,13 +27,13 @@ export interface ClusterOptions {
 export async function watchCluster(caches: Caches, options: ClusterOptions) {
   const { namespace } = options;
   const changes = new Changes();
-  const watched = options.jenkins ? watchFleet(caches, namespace) : undefined;
-  if (watched) {
-    changes.follow('profiles', profiles, watched.profiles);
-    changes.follow('candidates', candidates, watched.candidates);
-    changes.follow('policy', provisioningDefaults, watched.defaults);
-    changes.follow('controllers', controllers, watched.controllers);
-    changes.follow('operations', operations, watched.operations);
+  const fleet = options.jenkins ? watchFleet(caches, namespace) : undefined;
+  if (fleet) {
+    changes.follow('profiles', profiles, fleet.profiles);
+    changes.follow('candidates', candidates, fleet.candidates);
+    changes.follow('policy', provisioningDefaults, fleet.defaults);
+    changes.follow('controllers', controllers, fleet.controllers);
+    changes.follow('operations', operations, fleet.operations);
   }
   const bios = options.bios && (await hasBiosKinds(caches)) ? watchBios(caches) : undefined;
   if (bios) {
@@ -42,7 +41,6 @@ export async function watchCluster(caches: Caches, options: ClusterOptions) {
     changes.follow('bios', biosVersions, bios.children);
   }
 
-  const fleet = watched && sourcesOf(watched);
   const handlers: Handlers = {
     ...fleetHandlers({ namespace, fleet, bios }),
     ...activityHandlers(caches, namespace, changes),

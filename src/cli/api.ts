@@ -4,9 +4,16 @@ import type { Command } from 'commander';
 import { createServer } from '../api/server.ts';
 import { serveUpdateCenter } from '../jenkins/updatecenter/start-server.ts';
 import { Caches } from '../kube/caches.ts';
-import { connect } from '../kube/connect.ts';
 import { proxyFromEnvironment } from './proxy.ts';
-import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
+import {
+  createLog,
+  flag,
+  type ServiceFlags,
+  serviceClient,
+  untilSignalled,
+  wholeNumber,
+  withServiceFlags,
+} from './service.ts';
 
 const GRACE_MS = 10_000;
 
@@ -44,7 +51,7 @@ async function bindable(host: string): Promise<string> {
 async function serve(flags: Flags): Promise<void> {
   const log = createLog(flags);
   const signal = untilSignalled();
-  const caches = new Caches(connect().client, log, signal);
+  const caches = new Caches(serviceClient(), log, signal);
   const host = await bindable(flags.host);
 
   async function start(): Promise<void> {

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { startJenkins } from '../jenkins/start.ts';
-import { connect } from '../kube/connect.ts';
 import { serveHealth } from '../kube/health.ts';
 import { lead } from '../kube/lead.ts';
 import { Leadership } from '../kube/lease.ts';
@@ -13,7 +12,15 @@ import { type Format, formats } from '../notifications/formats.ts';
 import { startNotifications } from '../notifications/start.ts';
 import { type BiosFlags, biosSettings, withBiosFlags } from './bios-flags.ts';
 import { proxyFromEnvironment } from './proxy.ts';
-import { createLog, flag, type ServiceFlags, untilSignalled, wholeNumber, withServiceFlags } from './service.ts';
+import {
+  createLog,
+  flag,
+  type ServiceFlags,
+  serviceClient,
+  untilSignalled,
+  wholeNumber,
+  withServiceFlags,
+} from './service.ts';
 
 interface Flags extends ServiceFlags, BiosFlags {
   healthHost?: string;
@@ -42,7 +49,7 @@ async function operate(flags: Flags): Promise<void> {
   const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();
-  const { client } = connect();
+  const client = serviceClient();
   const leadership = new Leadership(client, log, {
     ref: { namespace, name: 'instar-operator' },
     identity: `${hostname()}_${randomUUID()}`,
@@ -65,6 +72,8 @@ async function operate(flags: Flags): Promise<void> {
       if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
       const webhook = { secretName: flags.notifySecret, format: flags.notifyFormat, source: flags.notifySource };
       startNotifications(runtime, { ...webhook, proxy: upstream.proxy });
+      // Listing thousands of servers takes seconds, which the Jenkins half need not wait for.
+      await runtime.start();
       if (flags.bios) logOutOfBmcs = await startMetal(runtime, bios);
     });
   } catch (err) {

@@ -1,4 +1,4 @@
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { type Access, fromKubeconfig } from './access.ts';
 import { Client } from './client.ts';
 import { Transport } from './transport.ts';
 
@@ -10,13 +10,8 @@ export interface Connection {
 
 /** A client, and the namespace of the kubeconfig's context. */
 export function connect({ kubeconfig, context }: Connection = {}): { client: Client; namespace: string } {
-  const config = new KubeConfig();
-  if (kubeconfig) config.loadFromFile(kubeconfig);
-  else config.loadFromDefault();
-  // With nothing to load, the library invents a cluster on localhost:8080.
-  if (config.getCurrentContext() === 'loaded-context') throw new Error('No kubeconfig was found. Set KUBECONFIG.');
-  if (context && !config.getContextObject(context)) throw new Error(`The kubeconfig has no context "${context}".`);
-  if (context) config.setCurrentContext(context);
-  const namespace = config.getContextObject(config.getCurrentContext())?.namespace ?? 'default';
-  return { client: new Client(new Transport(config)), namespace };
+  const access = fromKubeconfig(kubeconfig, context);
+  return { client: clientFor(access), namespace: access.namespace ?? 'default' };
 }
+
+export const clientFor = (access: Access): Client => new Client(new Transport(access));

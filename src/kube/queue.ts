@@ -11,6 +11,8 @@ export class Queue {
   readonly #reconcile: Reconcile;
   readonly #workers: number;
   readonly #waiting = new Set<string>();
+  /** Waiting keys that something has happened to. They go before those that are only looked at again. */
+  readonly #urgent = new Set<string>();
   readonly #running = new Map<string, Promise<void>>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
@@ -26,8 +28,10 @@ export class Queue {
     return this.#waiting.size;
   }
 
-  add(key: string): void {
+  /** What is added before the start comes from the first list, and so is no news. */
+  add(key: string, urgent = this.#state !== 'new'): void {
     this.#waiting.add(key);
+    if (urgent) this.#urgent.add(key);
     this.#schedule();
   }
 
@@ -49,17 +53,23 @@ export class Queue {
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      for (const key of this.#waiting) {
-        if (this.#state !== 'started' || this.#running.size >= this.#workers) return;
-        if (this.#running.has(key)) continue;
-        this.#waiting.delete(key);
-        const work = this.#run(key).finally(() => {
-          this.#running.delete(key);
-          this.#schedule();
-        });
-        this.#running.set(key, work);
-      }
+      this.#fillFrom(this.#urgent);
+      this.#fillFrom(this.#waiting);
     });
+  }
+
+  #fillFrom(keys: Set<string>): void {
+    for (const key of keys) {
+      if (this.#state !== 'started' || this.#running.size >= this.#workers) return;
+      if (this.#running.has(key)) continue;
+      this.#waiting.delete(key);
+      this.#urgent.delete(key);
+      const work = this.#run(key).finally(() => {
+        this.#running.delete(key);
+        this.#schedule();
+      });
+      this.#running.set(key, work);
+    }
   }
 
   async #run(key: string): Promise<void> {
@@ -77,7 +87,7 @@ export class Queue {
   }
 
   #addAfter(key: string, ms: number): void {
-    const timer = setTimeout(() => this.add(key), Math.min(Math.max(ms, 0) + 1, MAX_TIMER_MS));
+    const timer = setTimeout(() => this.add(key, false), Math.min(Math.max(ms, 0) + 1, MAX_TIMER_MS));
     this.#timers.set(key, timer.unref());
   }
 }

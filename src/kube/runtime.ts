@@ -27,6 +27,7 @@ export class Runtime extends Caches {
   readonly #queues = new Map<string, Queue>();
   readonly #seconds: Histogram<'queue'>;
   readonly #errors: Counter<'queue'>;
+  #journalRead?: Promise<void>;
 
   constructor({ client, log, signal, namespace, metrics, fence }: RuntimeOptions) {
     super(client.with({ fence }), log, signal);
@@ -68,8 +69,10 @@ export class Runtime extends Caches {
     return queue;
   }
 
+  /** Starts the queues that are declared so far. */
   async start(): Promise<void> {
-    await Promise.all([this.synced(), this.activity.start()]);
+    this.#journalRead ??= this.activity.start();
+    await Promise.all([this.synced(), this.#journalRead]);
     for (const queue of this.#queues.values()) queue.start();
   }
 

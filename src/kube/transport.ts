@@ -1,7 +1,6 @@
-import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { type buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import type { Access } from './access.ts';
 
 const DEADLINE_MS = 30_000;
 const CREDENTIALS_MS = 60_000;
@@ -47,16 +46,14 @@ interface Session {
 
 /** Authenticated HTTP to one API server, over one pool of connections. */
 export class Transport {
-  readonly #config: KubeConfig;
+  readonly #access: Access;
   readonly #server: URL;
   #session?: Promise<Session>;
   #renewAt = 0;
 
-  constructor(config: KubeConfig) {
-    const cluster = config.getCurrentCluster();
-    if (!cluster) throw new Error('The kubeconfig names no cluster. Set KUBECONFIG, or choose a context.');
-    this.#config = config;
-    this.#server = new URL(cluster.server);
+  constructor(access: Access) {
+    this.#access = access;
+    this.#server = new URL(access.server);
   }
 
   /** Resolves to the body of a successful reply. Only a request that was throttled, and so not run, is sent again. */
@@ -93,7 +90,7 @@ export class Transport {
     await Promise.all([session?.dispatcher.destroy(), session?.anonymous.destroy()]);
   }
 
-  /** Tokens rotate and exec plugins issue new certificates, so the kubeconfig is asked again every minute. */
+  /** Tokens rotate and exec plugins issue new certificates, so credentials are asked for again every minute. */
   #currentSession(): Promise<Session> {
     if (!this.#session || performance.now() >= this.#renewAt) {
       this.#renewAt = performance.now() + CREDENTIALS_MS;
@@ -107,8 +104,7 @@ export class Transport {
 
   async #open(earlier?: Promise<Session>): Promise<Session> {
     const previous = await earlier?.catch(() => undefined);
-    const options: RequestOptions = {};
-    await this.#config.applyToHTTPSOptions(options);
+    const options = await this.#access.credentials();
     const headers = Object.fromEntries(
       Object.entries(options.headers ?? {}).map(([k, v]) => [k.toLowerCase(), `${v}`]),
     );
@@ -121,7 +117,7 @@ export class Transport {
   }
 
   #pool(tls: buildConnector.BuildOptions): Dispatcher {
-    const uri = this.#config.getCurrentCluster()?.proxyUrl;
+    const uri = this.#access.proxy;
     if (uri) return new ProxyAgent({ uri, requestTls: tls });
     return new Pool(this.#server.origin, { connect: tls, keepAliveTimeout: 30_000 });
   }

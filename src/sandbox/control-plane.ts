@@ -1,7 +1,8 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connect } from '../kube/connect.ts';
+import { fromKubeconfig, fromPlainKubeconfig } from '../kube/access.ts';
+import { clientFor } from '../kube/connect.ts';
 import { keyOf } from '../kube/objects.ts';
 import { Daemon, freePort } from './process.ts';
 import { type Tool, tool } from './tools.ts';
@@ -63,7 +64,7 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
   const auditPolicy = secretFile('audit-policy.json', JSON.stringify(AUDIT_POLICY));
   const auditLog = join(dir, 'audit.log');
   const kubeconfig = writeKubeconfig('kubeconfig', adminToken);
-  const { client } = connect({ kubeconfig });
+  const client = clientFor(fromPlainKubeconfig(kubeconfig) ?? fromKubeconfig(kubeconfig));
   defer(() => client.transport.close());
 
   async function startApiServer(): Promise<Daemon> {

@@ -1,5 +1,5 @@
 import type { Client } from '../kube/client.ts';
-import { writeAll } from '../metal/bios/set/children.ts';
+import { writeAll } from '../kube/lanes.ts';
 import { bmcSecrets, servers } from '../metal/kinds/inventory.ts';
 import { type Bmc, type BmcOptions, startBmc } from './bmc/bmc.ts';
 import type { Host } from './bmc/host.ts';

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { pino } from 'pino';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { preview } from '../../src/jenkins/brood/preview.ts';
-import { sourcesOf } from '../../src/jenkins/brood/sources.ts';
 import { HALTS } from '../../src/jenkins/controllers/halts.ts';
 import { AUTOMATIC_LABEL, operations } from '../../src/jenkins/kinds/brood-operation.ts';
 import { controllers } from '../../src/jenkins/kinds/controller.ts';
@@ -51,7 +50,7 @@ describe.concurrent('operations under the manual policy', () => {
 
     const watching = new AbortController();
     const caches = new Caches(client, pino({ level: 'silent' }), watching.signal);
-    const sources = sourcesOf(watchFleet(caches, sandbox.namespace));
+    const sources = watchFleet(caches, sandbox.namespace);
     await caches.synced();
     const spec = { action: { verb: 'upgrade' }, targets: { selector: {} } };
     expect(

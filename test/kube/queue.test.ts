@@ -52,3 +52,14 @@ test.each([
 ])('the selector %j on rack=a is %s', (selector, expected) => {
   expect(matches(selector, { rack: 'a' })).toBe(expected);
 });
+
+test('puts news before what the first list brought', async () => {
+  const log = [];
+  const queue = new Queue(async (key) => void log.push(key), 1);
+  for (const key of 'abcd') queue.add(key);
+  queue.add('c', true);
+  queue.start();
+  queue.add('d');
+  await vi.runAllTimersAsync();
+  expect(log.join('')).toBe('cdab');
+});

@@ -1,5 +1,5 @@
-import { inParallel } from '../../jenkins/upstream/packs/parallel.ts';
 import type { Client } from '../../kube/client.ts';
+import { inLanes } from '../../kube/lanes.ts';
 import type { KubeObject, Ref, Resource } from '../../kube/objects.ts';
 import { Refusal } from '../refusal.ts';
 
@@ -36,7 +36,7 @@ export async function permittedNamespaces(
 ): Promise<Set<string>> {
   const asked = [...new Set(namespaces)];
   if (await caller.may(verb, resource)) return new Set(asked);
-  const answers = await inParallel(asked, 16, (namespace) => caller.may(verb, resource, { namespace }));
+  const answers = await inLanes(asked, (namespace) => caller.may(verb, resource, { namespace }));
   return new Set(asked.filter((_, index) => answers[index]));
 }
 

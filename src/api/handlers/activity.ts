@@ -5,10 +5,10 @@ import { controllers } from '../../jenkins/kinds/controller.ts';
 import { provisioningDefaults } from '../../jenkins/kinds/defaults.ts';
 import { profiles } from '../../jenkins/kinds/profile.ts';
 import { updateCenters } from '../../jenkins/kinds/update-center.ts';
-import { inParallel } from '../../jenkins/upstream/packs/parallel.ts';
 import { type Entry, entriesOf, JOURNAL } from '../../kube/activity.ts';
 import { configMaps } from '../../kube/builtin.ts';
 import type { Caches } from '../../kube/caches.ts';
+import { inLanes } from '../../kube/lanes.ts';
 import type { Resource } from '../../kube/objects.ts';
 import { biosVersions } from '../../metal/kinds/bios-version.ts';
 import { biosVersionSets } from '../../metal/kinds/bios-version-set.ts';
@@ -50,7 +50,7 @@ export function activityHandlers(caches: Caches, namespace: string, changes: Cha
     async listActivity(caller, wanted) {
       const fields = ['kind', 'namespace', 'name'] as const;
       const asked = entries.filter(({ object }) => fields.every((f) => !wanted[f] || wanted[f] === object[f]));
-      const heard = await inParallel(asked, 16, (entry) => mayHear(caller, entry));
+      const heard = await inLanes(asked, (entry) => mayHear(caller, entry));
       return { items: asked.filter((_, index) => heard[index]) };
     },
   } satisfies Handlers;

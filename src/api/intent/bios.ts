@@ -1,4 +1,4 @@
-import { inParallel } from '../../jenkins/upstream/packs/parallel.ts';
+import { inLanes } from '../../kube/lanes.ts';
 import type { Ref, Resource } from '../../kube/objects.ts';
 import { type BiosVersion, biosVersions } from '../../metal/kinds/bios-version.ts';
 import { type BiosVersionSet, biosVersionSets } from '../../metal/kinds/bios-version-set.ts';
@@ -7,8 +7,6 @@ import { approvalPatch, retryPatch } from '../../metal/kinds/marks.ts';
 import { authorize, type Caller } from '../auth/caller.ts';
 import { found, Refusal } from '../refusal.ts';
 import { type BiosRollout, type ServerState, serverState } from '../views/bios.ts';
-
-const WRITES_AT_ONCE = 16;
 
 const serverName = ({ spec }: BiosVersion): string => spec.serverRef.name;
 
@@ -29,7 +27,7 @@ function choose({ set, children }: BiosRollout, wanted: ServerState, names?: str
 async function patchAll(caller: Caller, targets: { resource: Resource; ref: Ref }[], patch: object): Promise<void> {
   const scopes = new Map(targets.map(({ resource, ref }) => [ref.namespace, resource]));
   for (const [namespace, resource] of scopes) await authorize(caller, 'patch', resource, { namespace });
-  await inParallel(targets, WRITES_AT_ONCE, ({ resource, ref }) => caller.client.patch(resource, ref, patch));
+  await inLanes(targets, ({ resource, ref }) => caller.client.patch(resource, ref, patch));
 }
 
 /** Only a server that waits is approved: a label left on any other would allow a maintenance that nobody has seen. */

@@ -1,3 +1,4 @@
+import { inLanes } from '../../kube/lanes.ts';
 import { same } from '../../kube/objects.ts';
 import { type FixedRevision, MAX_TARGETS, type TargetReport } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
@@ -6,7 +7,6 @@ import { isCoreVersion } from '../plugins/core.ts';
 import { matchProfile } from '../profiles/match.ts';
 import type { Revision } from '../profiles/revision.ts';
 import { Checks } from './checks.ts';
-import { inLanes } from './lanes.ts';
 import { meansBaseline } from './offers.ts';
 import { fits, judged, skipped, turnedDown, type Verdict } from './report.ts';
 import { Refusal, type Selected, selectTargets } from './select.ts';

@@ -1,5 +1,6 @@
 import { unless } from '../../kube/client.ts';
 import { explainFailures } from '../../kube/failing.ts';
+import { writeAll } from '../../kube/lanes.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import type { Why } from '../../rollout/target.ts';
@@ -8,7 +9,6 @@ import { provisioningDefaults } from '../kinds/defaults.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { decide } from './decide.ts';
 import { recordHalts } from './halts.ts';
-import { inLanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
 import { performer } from './perform.ts';
 import { isSettled, judged, statusIn, summaryOf, unfinished, type Verdict } from './report.ts';
@@ -66,13 +66,16 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
     }
     const verdicts = new Map<string, Verdict | undefined>();
     let stale = false;
-    await inLanes(acts, async (act) => {
-      const verdict = await perform(operation, act).catch((error) => {
-        stale = true;
-        return unless(404, 409)(error);
-      });
-      if (verdict) verdicts.set(keyOf(act.controller.metadata), verdict);
-    });
+    const errors = await writeAll(
+      acts.map((act) => async () => {
+        const verdict = await perform(operation, act).catch((error) => {
+          stale = true;
+          return unless(404, 409)(error);
+        });
+        if (verdict) verdicts.set(keyOf(act.controller.metadata), verdict);
+      }),
+    );
+    if (errors.length > 0) throw errors[0];
     // An operation does not end until what it withdraws is withdrawn.
     if (status && !(stale && status.finishedAt)) {
       const targets = (status.targets ?? []).map((report) => {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { inLanes } from '../../kube/lanes.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { parallelLimit } from '../../rollout/budget.ts';
 import { type TargetReport, targetSchema } from '../kinds/brood-operation.ts';
 import { type Admission, admit } from './admit.ts';
 import { Checks } from './checks.ts';
-import { inLanes } from './lanes.ts';
 import { Refusal } from './select.ts';
 import { executionOf, type Request, type Sources } from './sources.ts';
 import { planFor } from './standings.ts';

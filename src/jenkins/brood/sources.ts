@@ -2,13 +2,12 @@ import type { Cache } from '../../kube/cache.ts';
 import type { Reader } from '../../kube/config-maps.ts';
 import type { KubeObject, Metadata } from '../../kube/objects.ts';
 import type { Execution } from '../../rollout/execution.ts';
-import { type BundlePins, bundlePins } from '../bundles/pins.ts';
+import type { BundlePins } from '../bundles/pins.ts';
 import { AUTOMATIC_LABEL, type Operation } from '../kinds/brood-operation.ts';
 import type { Candidate } from '../kinds/candidate.ts';
 import type { Controller } from '../kinds/controller.ts';
 import type { ProvisioningDefaults } from '../kinds/defaults.ts';
 import type { Profile } from '../kinds/profile.ts';
-import type { Fleet } from '../profiles/fleet.ts';
 import type { Revisions } from '../profiles/revision.ts';
 
 type Lookup<T extends KubeObject> = Pick<Cache<T>, 'get' | 'list'>;
@@ -26,11 +25,6 @@ export interface Sources {
   bundlePins: Reader<BundlePins>;
   /** The changes that no automatic operation may let out, each with the operation that halted it. */
   halts?: () => Record<string, string>;
-}
-
-/** Call it once for a fleet: the result remembers the bundles that it has read. */
-export function sourcesOf(fleet: Fleet): Sources {
-  return { ...fleet, bundlePins: fleet.configMaps.reader((data) => bundlePins(data)) };
 }
 
 /** An operation that need not be stored. */

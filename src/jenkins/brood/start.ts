@@ -7,12 +7,11 @@ import { startDispatch } from './dispatch.ts';
 import { Ledger } from './ledger.ts';
 import { measureOperations } from './metrics.ts';
 import { startRecords } from './record.ts';
-import { sourcesOf } from './sources.ts';
 
 export function startBrood(runtime: Runtime, fleet: Fleet): void {
   const { namespace } = runtime;
   const halts = watchHalts(runtime, namespace);
-  const sources = { ...sourcesOf(fleet), halts: () => halts.get({ namespace, name: HALTS })?.data ?? {} };
+  const sources = { ...fleet, halts: () => halts.get({ namespace, name: HALTS })?.data ?? {} };
   const ledger = new Ledger(fleet.operations);
   startRecords(runtime, fleet, sources, ledger);
   halts.onChange(startDispatch(runtime, fleet, sources, ledger));

@@ -1,7 +1,5 @@
 import { type Condition, condition, conditionOf } from '../../kube/conditions.ts';
-import type { Reader } from '../../kube/config-maps.ts';
 import { digestOf } from '../../kube/digest.ts';
-import type { BundlePins } from '../bundles/pins.ts';
 import type { Candidate, CandidateStatus } from '../kinds/candidate.ts';
 import type { Profile } from '../kinds/profile.ts';
 import { servableVerdict, UPDATE_CENTER_NAME } from '../kinds/update-center.ts';
@@ -21,7 +19,6 @@ import type { Offer } from './promote.ts';
 export interface Sources {
   fleet: Fleet;
   source: PluginSource;
-  readPins: Reader<BundlePins>;
 }
 
 export interface Assessment {
@@ -62,7 +59,7 @@ export async function assess(
   profile: Profile,
   sources: Sources,
 ): Promise<Assessment | undefined> {
-  const { fleet, readPins } = sources;
+  const { fleet } = sources;
   const { profileRef, resolveVersion: core } = candidate.spec;
   const inputs = await inputsOf(profile, fleet.namespace, fleet.pluginSets).catch(reportable);
   if (inputs instanceof Error) return undefined;
@@ -89,7 +86,7 @@ export async function assess(
   const digest = await fleet.revisions.save(revision);
   const servable = servableVerdict(fleet.updateCenters.get(UPDATE_CENTER_NAME), digest);
   const controllers = controllersOn(profileRef, fleet.controllers.list(), fleet.profiles.list());
-  const findings = await preflight(controllers, revision.plugins, readPins);
+  const findings = await preflight(controllers, revision.plugins, fleet.bundlePins);
   return {
     status: {
       phase: servable.status === 'True' ? 'Ready' : 'Pending',

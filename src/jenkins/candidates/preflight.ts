@@ -1,4 +1,5 @@
 import type { Reader } from '../../kube/config-maps.ts';
+import { inLanes } from '../../kube/lanes.ts';
 import { clip, keyOf } from '../../kube/objects.ts';
 import type { BundlePins } from '../bundles/pins.ts';
 import type { Preflight } from '../kinds/candidate.ts';
@@ -29,11 +30,12 @@ export async function preflight(
   readPins: Reader<BundlePins>,
 ): Promise<Preflight> {
   const findings: Preflight['findings'] = [];
-  for (const { metadata, spec } of controllers.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1))) {
+  const sorted = controllers.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+  const lists = await inLanes(sorted, async ({ metadata: { namespace = '', name }, spec }) => {
     const bundle = spec.bundleRef?.name;
-    if (!bundle) continue;
-    const { namespace = '', name } = metadata;
-    const read = await readPins({ namespace, name: bundle });
+    return bundle ? [{ namespace, name, bundle, read: await readPins({ namespace, name: bundle }) }] : [];
+  });
+  for (const { namespace, name, bundle, read } of lists.flat()) {
     if (read?.readable) {
       const conflicts = pinConflicts(read.pins, closure).slice(0, MAX_CONFLICTS);
       if (conflicts.length > 0) findings.push({ namespace, name, bundle, conflicts });

@@ -1,7 +1,6 @@
 import { explainFailures } from '../../kube/failing.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import { bundlePins } from '../bundles/pins.ts';
 import { candidates, isOpen } from '../kinds/candidate.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { onSourcesChange } from '../profiles/start.ts';
@@ -10,7 +9,7 @@ import { registerMetrics } from './metrics.ts';
 import { reconcileCandidates } from './reconcile.ts';
 
 export function startCandidates(runtime: Runtime, fleet: Fleet, source: PluginSource): void {
-  const context = { runtime, fleet, source, readPins: fleet.configMaps.reader((files) => bundlePins(files)) };
+  const context = { runtime, fleet, source };
   const openOn = (profile: string) =>
     fleet.candidates.list().find((each) => each.spec.profileRef === profile && isOpen(each));
   const queue = runtime.queue(

@@ -28,7 +28,10 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
     WORKERS,
   );
   const add = ({ metadata }: KubeObject) => queue.add(keyOf(metadata));
-  fleet.controllers.onChange(add);
+  // A new leader has the whole fleet to look at, and begins where work was left.
+  fleet.controllers.onChange(({ metadata, status }, { previous }) => {
+    queue.add(keyOf(metadata), !!previous || isReleasing(status) || status?.observedGeneration !== metadata.generation);
+  });
 
   const addOwner = ({ metadata: { namespace, labels } }: KubeObject) => {
     const name = labels?.[CONTROLLER_LABEL];

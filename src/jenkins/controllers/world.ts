@@ -3,7 +3,6 @@ import { type Pod, pods, type StatefulSet, services, statefulSets, volumeClaims 
 import type { KubeObject } from '../../kube/objects.ts';
 import { keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
-import { readBundle } from '../bundles/read.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { UPDATE_CENTER_NAME } from '../kinds/update-center.ts';
 import type { Fleet } from '../profiles/fleet.ts';
@@ -47,7 +46,6 @@ export function watchWorld(runtime: Runtime, fleet: Fleet, source: PluginSource,
     claims: runtime.watch(volumeClaims, { labels, metadataOnly: true }),
     halts: watchHalts(runtime, fleet.namespace),
     blueprints: new Blueprints(runtime.client, fleet),
-    readBundle: fleet.configMaps.reader((files) => readBundle(files)),
     ownedConfigMaps: fleet.configMaps.metadata.index(({ metadata }) => [ownerOf({ metadata })]),
     sharingClaim: fleet.controllers.index((each) => [`${each.metadata.namespace}/${claimNameOf(each)}`]),
     jenkinsPool: new Agent({ keepAliveTimeout: 2000 }),

@@ -1,5 +1,8 @@
 import type { Caches } from '../../kube/caches.ts';
 import { ConfigMaps } from '../../kube/config-maps.ts';
+import type { Ref } from '../../kube/objects.ts';
+import { bundlePins } from '../bundles/pins.ts';
+import { readBundle } from '../bundles/read.ts';
 import { operations } from '../kinds/brood-operation.ts';
 import { candidates } from '../kinds/candidate.ts';
 import { controllers } from '../kinds/controller.ts';
@@ -12,6 +15,7 @@ import { Revisions } from './revision.ts';
 /** The Jenkins half's view of the cluster. The operator, the API and the command line each hold one. */
 export function watchFleet(caches: Caches, namespace: string) {
   const configMaps = new ConfigMaps(caches);
+  const bundles = configMaps.reader((files) => ({ ...readBundle(files), pins: bundlePins(files) }));
   return {
     /** The operator's own. */
     namespace,
@@ -22,6 +26,8 @@ export function watchFleet(caches: Caches, namespace: string) {
     defaults: caches.watch(provisioningDefaults),
     updateCenters: caches.watch(updateCenters),
     configMaps,
+    bundles,
+    bundlePins: async (ref: Ref) => (await bundles(ref))?.pins,
     pluginSets: configMaps.reader(parsePluginSet),
     revisions: new Revisions(caches.client, configMaps, namespace),
   };

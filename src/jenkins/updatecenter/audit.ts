@@ -1,3 +1,4 @@
+import { inLanes } from '../../kube/lanes.ts';
 import type { UpdateCenter } from '../kinds/update-center.ts';
 import type { Catalog } from '../plugins/catalog.ts';
 import type { Fetch } from '../upstream/http.ts';
@@ -5,7 +6,6 @@ import { type Archive, blobOf, type Pin, pinName } from '../upstream/packs/forma
 import { CorruptContent, drain } from '../upstream/packs/oci/content.ts';
 import type { Registry } from '../upstream/packs/oci/registry.ts';
 import { Refusal } from '../upstream/packs/oci/session.ts';
-import { inParallel } from '../upstream/packs/parallel.ts';
 import type { Store } from '../upstream/packs/storage.ts';
 import type { PluginSource } from '../upstream/source.ts';
 import { archiveHas } from './origins.ts';
@@ -81,7 +81,7 @@ export class Audit {
         (error: Error) => ({ state: 'Unchecked', cause: error.message }),
       );
     };
-    return inParallel(pins, AT_ONCE, async (pin) => ({ pin, ...(await stateOf(pin)) }));
+    return inLanes(pins, async (pin) => ({ pin, ...(await stateOf(pin)) }), AT_ONCE);
   }
 
   /** Makes the next findings check everything afresh. */

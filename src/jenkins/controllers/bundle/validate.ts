@@ -21,7 +21,7 @@ export async function sourceOf(world: World, { metadata, spec }: Controller): Pr
   if (!spec.bundleRef) return NO_BUNDLE;
   const { name } = spec.bundleRef;
   const missing = { reason: 'BundleMissing', message: `ConfigMap ${name}, which bundleRef names, does not exist.` };
-  return (await world.readBundle({ namespace: metadata.namespace, name })) ?? missing;
+  return (await world.fleet.bundles({ namespace: metadata.namespace, name })) ?? missing;
 }
 
 /** A new controller starts with its bundle or not at all, since the bundle may be what secures it. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inLanes } from '../../../kube/lanes.ts';
 import type { Catalog } from '../../plugins/catalog.ts';
 import type { PluginSet, Release } from '../../plugins/release.ts';
 import {
@@ -14,7 +15,6 @@ import {
 } from './format.ts';
 import { type Bytes, describe, MANIFEST_TYPE, verified } from './oci/content.ts';
 import { type Layout, TAG_ANNOTATION, withScratchLayout } from './oci/layout.ts';
-import { inParallel } from './parallel.ts';
 
 export interface BuildOptions {
   download(release: Release): Promise<{ body: Bytes }>;
@@ -32,9 +32,7 @@ export function buildPack(
   options: BuildOptions,
 ): Promise<{ tag: string; digest: string; archives: Archive[] }> {
   return withScratchLayout(async (layout) => {
-    const archives = await inParallel([...plugins], options.parallel, (release) =>
-      addArchive(layout, release, options),
-    );
+    const archives = await inLanes([...plugins], (release) => addArchive(layout, release, options), options.parallel);
     const addDocument = async (mediaType: string, bytes: Buffer) => {
       const descriptor = describe(mediaType, bytes);
       await layout.add(descriptor.digest, [bytes]);

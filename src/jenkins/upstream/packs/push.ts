@@ -1,8 +1,8 @@
+import { inLanes } from '../../../kube/lanes.ts';
 import { type Archive, blobOf, fixedTag, readConfig, readManifest } from './format.ts';
 import { type Blob, CorruptContent, collect, MAX_MANIFEST_BYTES } from './oci/content.ts';
 import { type Layout, withLayout } from './oci/layout.ts';
 import type { Registry } from './oci/registry.ts';
-import { inParallel } from './parallel.ts';
 
 export interface PushOptions {
   tag?: string;
@@ -44,14 +44,18 @@ async function pushLayout(layout: Layout, registry: Registry, options: PushOptio
   };
   // Alone and first, so that a wrong password is tried once and locks no account.
   await send(manifest.config);
-  const outcomes = await inParallel(manifest.archives, options.parallel, async (archive) => {
-    const sent = await send(blobOf(archive)).catch((error) => {
-      if (!(error instanceof CorruptContent)) throw error;
-      throw new CorruptContent(`${archive.id} ${archive.version} is damaged (${error.message})`);
-    });
-    options.onArchive?.(archive, { sent, total: manifest.archives.length });
-    return sent;
-  });
+  const outcomes = await inLanes(
+    manifest.archives,
+    async (archive) => {
+      const sent = await send(blobOf(archive)).catch((error) => {
+        if (!(error instanceof CorruptContent)) throw error;
+        throw new CorruptContent(`${archive.id} ${archive.version} is damaged (${error.message})`);
+      });
+      options.onArchive?.(archive, { sent, total: manifest.archives.length });
+      return sent;
+    },
+    options.parallel,
+  );
   const tag = options.tag ?? fixedTag(core, root.digest);
   await registry.putManifest(tag, bytes);
   const sent = outcomes.filter(Boolean).length;

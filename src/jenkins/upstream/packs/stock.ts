@@ -1,3 +1,4 @@
+import { inLanes } from '../../../kube/lanes.ts';
 import {
   type Archive,
   isFixedTag,
@@ -10,7 +11,6 @@ import {
 import { CorruptContent, digestOf } from './oci/content.ts';
 import type { Registry } from './oci/registry.ts';
 import { Refusal } from './oci/session.ts';
-import { inParallel } from './parallel.ts';
 
 export type Notices = Pick<PackConfig, 'advisories' | 'deprecations'>;
 export type Pack = Omit<PackConfig, keyof Notices> & { tag: string; digest: string; manifest: Manifest };
@@ -53,11 +53,14 @@ export class Stocktaker {
         unreadable.push({ tag, message: error.message.slice(0, 300).replace(/\.$/, '') });
       });
 
-    await inParallel(await this.registry.tags(), READS_AT_ONCE, (tag) =>
-      attempt(tag, async () => {
-        const tagged = await this.read(tag);
-        if (tagged) found.set(tag, tagged);
-      }),
+    await inLanes(
+      await this.registry.tags(),
+      (tag) =>
+        attempt(tag, async () => {
+          const tagged = await this.read(tag);
+          if (tagged) found.set(tag, tagged);
+        }),
+      READS_AT_ONCE,
     );
     const packs = [...found.values()].flatMap(({ pack }) => pack ?? []);
     packs.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.tag.localeCompare(b.tag));

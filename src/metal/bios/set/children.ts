@@ -9,19 +9,6 @@ import { childName, hasTemplate, isBusy, type Members } from './members.ts';
 
 export type Write = () => Promise<unknown>;
 
-const WRITERS = 16;
-
-/** Makes every write, a few at a time, and returns the errors. One that is refused stops no other. */
-export async function writeAll(writes: Write[]): Promise<unknown[]> {
-  const errors: unknown[] = [];
-  const rest = writes.values();
-  const writer = async () => {
-    for (const write of rest) await write().catch((error) => errors.push(error));
-  };
-  await Promise.all(Array.from({ length: WRITERS }, writer));
-  return errors;
-}
-
 /** What a person must hear of: anything but a write that lost a race. */
 export const refusalIn = (errors: unknown[]) =>
   errors.find((error) => hasStatus(error, 400, 403, 422)) as Error | undefined;

@@ -1,4 +1,5 @@
 import { conditionOf } from '../../../kube/conditions.ts';
+import { writeAll } from '../../../kube/lanes.ts';
 import { biosVersions } from '../../kinds/bios-version.ts';
 import { type BiosVersionSet, biosVersionSets } from '../../kinds/bios-version-set.ts';
 import { OPERATION_ANNOTATION } from '../../kinds/marks.ts';
@@ -7,7 +8,7 @@ import { readyOf } from '../estate.ts';
 import { hasFinalizer, mark, setFinalizer } from '../holds.ts';
 import { wantsRetry } from '../version/decide.ts';
 import { announce, judged } from '../version/status.ts';
-import { childWrites, refusalIn, writeAll } from './children.ts';
+import { childWrites, refusalIn } from './children.ts';
 import { type Observed, planSet } from './decide.ts';
 import { isBusy, membersOf } from './members.ts';
 import { statusOf } from './status.ts';
