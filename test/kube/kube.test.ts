@@ -189,7 +189,8 @@ describe('the chart', () => {
       '-s',
       'templates/monitoring.yaml',
     );
-    const [monitor, rules, { data }] = parseAllDocuments(rendered).map((document) => document.toJS());
+    const objects = parseAllDocuments(rendered).map((document) => document.toJS());
+    const [{ data }, rules, monitor] = objects.sort((a, b) => a.kind.localeCompare(b.kind));
     expect([monitor.metadata.labels.release, rules.spec.groups[0].rules[0].alert]).toEqual([
       'p',
       'InstarRolloutStalled',
