@@ -145,6 +145,7 @@ describe('a profile', () => {
   test("takes the baseline's plugins without a set, and adds those that its JCasC needs", async () => {
     await addProfile('bare', undefined, { version: baseline.core, jcasc: { requiredPlugins: ['build-timeout'] } });
     expect((await profile('bare')).status).toMatchObject({ core: baseline.core, plugins: baseline.plugins.length + 1 });
+    await addProfile('too-old', undefined, { version: '2.479.1' }, 'PluginSetMissing');
   });
 
   test('waits out an outage', async () => {

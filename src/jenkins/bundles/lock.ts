@@ -8,7 +8,7 @@ import { WHOLE_BUNDLE } from './layout.ts';
 import type { BundlePlugin } from './pins.ts';
 import type { Bundle } from './read.ts';
 
-const JCASC_PLUGIN = 'configuration-as-code';
+export const JCASC_PLUGIN = 'configuration-as-code';
 
 export interface PluginLock {
   /** What to install besides the revision's plugins, sorted by id. Empty if a finding is an error. */

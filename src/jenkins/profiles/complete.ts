@@ -1,5 +1,6 @@
 import type { Profile } from '../kinds/profile.ts';
 import { type Catalog, catalogOf } from '../plugins/catalog.ts';
+import { needingNewerCore } from '../plugins/core.ts';
 import type { PluginEntry } from '../plugins/entries.ts';
 import type { Release } from '../plugins/release.ts';
 import { describeConflicts, type ResolveRequest, resolve } from '../plugins/resolve.ts';
@@ -47,6 +48,10 @@ export async function complete(
   const core =
     inputs.core ??
     (current && isOnLine(current.core, profile) ? current.core : await newestPatch(profile.spec.version, source));
+  if (!profile.spec.pluginSetRef && needingNewerCore(core, baseline.plugins).length > 0) {
+    const message = `The baseline's plugins are too new for Jenkins ${core}. Name a plugin set in spec.pluginSetRef.`;
+    throw new ProfileProblem('PluginSetMissing', message);
+  }
   const stored = entries.every(isPin) && (await revisions.get(revisionDigest({ core, plugins: entries, jcasc })));
   if (stored) return stored;
 

@@ -1,6 +1,7 @@
 import type { Reader } from '../../kube/config-maps.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { describeFinding } from '../bundles/findings.ts';
+import { JCASC_PLUGIN } from '../bundles/lock.ts';
 import { parseMapping } from '../bundles/parse.ts';
 import type { Profile } from '../kinds/profile.ts';
 import { isLtsPatch, lineOf } from '../plugins/core.ts';
@@ -55,7 +56,9 @@ async function listOf({ spec }: Profile, namespace: string, read: PluginSetReade
       `There is no ConfigMap ${name} in ${namespace}. Create it, or correct spec.pluginSetRef.`,
     );
   }
-  const unlisted = [...new Set(spec.jcasc?.requiredPlugins)].filter(
+  // Without its plugin, Jenkins would ignore the JCasC and say nothing.
+  const { content, requiredPlugins = [] } = spec.jcasc ?? {};
+  const unlisted = [...new Set([...requiredPlugins, ...(content ? [JCASC_PLUGIN] : [])])].filter(
     (id) => !list.entries.some((entry) => entry.id === id),
   );
   return { ...list, entries: [...list.entries, ...unlisted.map((id) => ({ id }))] };

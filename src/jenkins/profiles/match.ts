@@ -34,6 +34,10 @@ export function matchProfile(wanted: { version?: string; profileRef?: string }, 
     return { is: 'unresolved', reason: 'AmbiguousProfile', message };
   }
   if (profile) return { is: 'profile', profile };
+  if (profileRef) {
+    const message = `spec.profileRef names ${profileRef}, which is not for version ${version}. Correct one of the two.`;
+    return { is: 'unresolved', reason: 'ProfileMismatch', message };
+  }
   const own = anyVersion || version === lineOf(baseline.core);
   return { is: 'baseline', revision: own ? baseline : { ...baseline, core: version } };
 }

@@ -37,7 +37,9 @@ describe('a new Controller', () => {
 
     const token = secretValue(await client.get(secrets, { namespace, name: 'ci-admin' }), 'token');
     expect(JSON.stringify(await team.get()) + sandbox.operator.output()).not.toContain(token);
+    sandbox.kubelet.settings.terminationMs = 2000;
     await sandbox.kubectl(['delete', 'controller', ref.name, '-n', namespace, '--cascade=foreground']);
+    sandbox.kubelet.settings.terminationMs = 0;
     expect(await team.pod()).toBeUndefined();
     expect(await client.get(volumeClaims, { namespace, name: 'ci-home' })).toBeDefined();
     await team.start();
@@ -218,6 +220,18 @@ describe('a roll', () => {
     expect((await team.status()).release.message).toMatch(new RegExp(`^Rolled back to Jenkins 2.528.1.*${words}`));
     expect(team.jenkins().plugins.has(plugin)).toBe(false);
     expect([await team.reason('UpgradePending'), (await team.status()).due]).toEqual(['ReleaseFailed', undefined]);
+  });
+
+  test("is undone when a plugin goes, and the profile's JCasC for it stays", async () => {
+    const team = await newTeam(sandbox, { plugins: 'git\ntimestamper' });
+    await team.editProfile({ jcasc: { content: 'unclassified:\n  timestamper:\n    allPipelines: true\n' } });
+    await team.start();
+    await expect
+      .poll(() => sandbox.kubelet.jenkins.find(team.namespace, 'ci')?.plugins.has('configuration-as-code'))
+      .toBe(true);
+    await team.writePlugins('git');
+    await team.reaches({ phase: 'Connected', release: { state: 'Failed', reason: 'CrashLoopBackOff' } });
+    expect(team.jenkins().plugins.has('timestamper')).toBe(true);
   });
 
   test("is not undone across lines, and the failed controller then takes its owner's edit at once", async () => {
