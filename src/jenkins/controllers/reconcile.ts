@@ -7,7 +7,7 @@ import { mustReload } from './bundle/offer.ts';
 import { bundlePending, bundleValid, holds, progressing } from './conditions.ts';
 import { converge, prune } from './converge.ts';
 import { desire } from './desire.ts';
-import { type Health, starting } from './health.ts';
+import { type Health, isReady, starting } from './health.ts';
 import { observe, type Seen } from './observe.ts';
 import { nextLook } from './pace.ts';
 import { advanceRelease } from './release/advance.ts';
@@ -60,7 +60,8 @@ async function nextStatus(world: World, seen: Seen): Promise<ControllerStatus> {
     phase: health.phase,
     jenkinsVersion: jenkins?.report.version ?? status.jenkinsVersion,
     lastGood: verified ? status.applied : status.lastGood,
-    retiredPod: pod ? (retiring ? pod.metadata.uid : undefined) : status.retiredPod,
+    // It is forgotten once its successor is ready, which is a write anyway.
+    retiredPod: retiring ? pod.metadata.uid : pod && isReady(pod) ? undefined : status.retiredPod,
   };
 }
 
