@@ -1,3 +1,4 @@
+import { parseBlueprint } from '../jenkins/controllers/blueprints.ts';
 import { operations } from '../jenkins/kinds/brood-operation.ts';
 import { candidates } from '../jenkins/kinds/candidate.ts';
 import { controllers } from '../jenkins/kinds/controller.ts';
@@ -46,7 +47,7 @@ export async function watchCluster(caches: Caches, options: ClusterOptions) {
     ...activityHandlers(caches, namespace, changes),
     ...(fleet && versionHandlers(fleet, options.upstreamUrl)),
     ...(fleet && controllerHandlers(fleet)),
-    ...(fleet && operationHandlers(fleet)),
+    ...(fleet && operationHandlers({ ...fleet, readBlueprint: fleet.configMaps.reader(parseBlueprint) })),
     ...(bios && biosHandlers(bios)),
   };
   return { handlers, changes };

@@ -1,6 +1,7 @@
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { pino } from 'pino';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { preview } from '../../src/jenkins/brood/preview.ts';
 import { HALTS } from '../../src/jenkins/controllers/halts.ts';
 import { AUTOMATIC_LABEL, operations } from '../../src/jenkins/kinds/brood-operation.ts';
@@ -8,6 +9,8 @@ import { controllers } from '../../src/jenkins/kinds/controller.ts';
 import { provisioningDefaults } from '../../src/jenkins/kinds/defaults.ts';
 import { profiles } from '../../src/jenkins/kinds/profile.ts';
 import { watchFleet } from '../../src/jenkins/profiles/fleet.ts';
+import { baseline } from '../../src/jenkins/profiles/match.ts';
+import { revisionDigest, revisionName } from '../../src/jenkins/profiles/revision.ts';
 import { configMaps, pods } from '../../src/kube/builtin.ts';
 import { Caches } from '../../src/kube/caches.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
@@ -22,6 +25,7 @@ const dial = (upgradePolicy, execution?) =>
   client.apply(provisioningDefaults, { metadata: { name: 'default' }, spec: { upgradePolicy, execution } });
 const metrics = async () => (await fetch(`${sandbox.operator.url}/metrics`)).text();
 const failed = expect.stringMatching(/^Failed/);
+const moveTo = (targetVersion, more?) => ({ action: { verb: 'upgrade', upgrade: { targetVersion, ...more } } });
 const teams = [];
 
 async function newTeam(...given) {
@@ -30,8 +34,35 @@ async function newTeam(...given) {
   return created;
 }
 
+/** Has admission refuse the writes that meet the condition, as a cluster's own policy might. Resolves to its undoing. */
+async function refuse(name, resources, condition) {
+  const group = '/apis/admissionregistration.k8s.io/v1';
+  const post = (plural, spec) =>
+    client.request({ method: 'POST', path: `${group}/${plural}`, body: { metadata: { name }, spec } });
+  const rule = { apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'] };
+  const probe = `object.metadata.name == 'probe-${name}'`;
+  await post('validatingadmissionpolicies', {
+    matchConstraints: { resourceRules: [{ ...rule, resources: [...new Set([...resources, 'configmaps'])] }] },
+    validations: [{ expression: `!(${probe} || ${condition})`, message: 'Not in this cluster.' }],
+  });
+  await post('validatingadmissionpolicybindings', { policyName: name, validationActions: ['Deny'] });
+  const body = { metadata: { name: `probe-${name}` } };
+  const tried = () =>
+    client.request({ method: 'POST', path: '/api/v1/namespaces/default/configmaps', query: { dryRun: 'All' }, body });
+  await vi.waitFor(() => assert.rejects(tried, /Not in this cluster/), { timeout: 90_000 });
+  return () => client.request({ method: 'DELETE', path: `${group}/validatingadmissionpolicybindings/${name}` });
+}
+
 describe.concurrent('operations under the manual policy', () => {
-  beforeAll(() => dial('manual'));
+  beforeAll(async () => {
+    await dial('manual');
+    const data = { 'plugins.txt': 'configuration-as-code' };
+    await client.create(configMaps, { metadata: { namespace: sandbox.namespace, name: 'next-set' }, data });
+    await client.create(profiles, {
+      metadata: { name: 'next' },
+      spec: { version: '2.541', resolveVersion: '2.541.1', pluginSetRef: { name: 'next-set' } },
+    });
+  });
 
   test('an advance is held, previewed, released to some, and then to the rest', async ({ expect }) => {
     const t = await newTeam(expect, 'held', { a: {}, b: { rolloutWave: 1 }, off: {} }, 'mailer\nbuild-timeout');
@@ -112,12 +143,7 @@ describe.concurrent('operations under the manual policy', () => {
     });
     await t.add('pinned', { bundleRef: { name: 'bundle' } });
     await t.edit('a', { rolloutWave: 1 });
-    await client.create(profiles, {
-      metadata: { name: 'next' },
-      spec: { version: '2.541', resolveVersion: '2.541.1', pluginSetRef: { name: 'moved-set' } },
-    });
     await t.connected();
-    const moveTo = (targetVersion, more?) => ({ action: { verb: 'upgrade', upgrade: { targetVersion, ...more } } });
 
     await t.run('typo', moveTo('2.451'));
     expect(await t.ends('typo', 'Failed')).toMatchObject({ reason: 'TargetVersionUnresolved', summary: { total: 0 } });
@@ -194,6 +220,94 @@ describe.concurrent('operations under the manual policy', () => {
       { a: 2 },
       { a: 'ManualPolicy' },
     ]);
+  });
+
+  test('a move whose operation is deleted, or whose version is set back, does not fire later', async ({ expect }) => {
+    const t = await newTeam(expect, 'dropped', { a: {}, reverted: {} }, 'structs');
+    const builds = ['a', 'reverted'].map((name) => t.jenkins(name).startBuild({ kind: 'freestyle' }));
+    const { metadata } = await t.run('move', { ...moveTo('2.541.1'), execution: { maxParallel: 2 } });
+    await expect.poll(() => t.report('move')).toEqual({ a: 'Dispatched Draining', reverted: 'Dispatched Draining' });
+    await t.edit('reverted', { version: '2.528' });
+    await expect.poll(() => t.report('move')).toMatchObject({ reverted: 'Skipped ProfileChanged' });
+
+    await client.delete(operations, metadata);
+    await expect.poll(t.pending).toEqual({ a: 'MoveAbandoned', reverted: undefined });
+    for (const build of builds) build.finish();
+    expect(await t.boots()).toEqual({ a: 1, reverted: 1 });
+
+    await t.run('release');
+    await t.ends('release', 'Succeeded', { a: 'Succeeded', reverted: 'Succeeded UpToDate' });
+    expect(await t.each(({ status }) => [status.jenkinsVersion, status.abandonedMove])).toEqual({
+      a: ['2.541.1', undefined],
+      reverted: [OLD, undefined],
+    });
+  });
+
+  test('a held controller that the gate blocks is not pending as well, and no release passes the gate', async ({
+    expect,
+  }) => {
+    const t = await newTeam(expect, 'gated', { a: {} });
+    await t.advance();
+    await expect.poll(t.pending).toEqual({ a: 'ManualPolicy' });
+    await t.edit('a', { resourceOverlay: { image: 'jenkins/jenkins:2.401.3' } });
+    await expect.poll(() => t.each((one) => conditionOf(one, 'UpgradeBlocked')?.reason)).toEqual({ a: 'CoreTooOld' });
+    expect(await t.pending()).toEqual({ a: undefined });
+    await t.run('force', { action: { verb: 'reprovision', upgrade: { allowDowngrade: true } } });
+    await t.ends('force', 'Failed', { a: 'Failed CoreTooOld' });
+    expect(await t.boots()).toEqual({ a: 1 });
+  });
+
+  test('an edit during the drain is what gets released', async ({ expect }) => {
+    const t = await newTeam(expect, 'rethought', { a: {} });
+    await t.advance();
+    const build = t.jenkins('a').startBuild({ kind: 'freestyle' });
+    await t.run('release');
+    await expect.poll(() => t.report('release')).toEqual({ a: 'Dispatched Draining' });
+    await t.edit('a', { resourceOverlay: { javaOpts: '-Dsecond=thoughts' } });
+    const agreed = () =>
+      t.each(
+        ({ status }) =>
+          status.release.to?.digest === status.desired.digest && status.release.to.edits !== status.applied.edits,
+      );
+    await expect.poll(agreed).toEqual({ a: true });
+    build.finish();
+    await t.ends('release', 'Succeeded', { a: 'Succeeded' });
+    expect(JSON.stringify(await client.get(pods, { namespace: 'rethought', name: 'a-0' }))).toContain(
+      'second=thoughts',
+    );
+  });
+
+  test('a write that admission refuses fails its target alone, and leaves it as it was', async ({ expect }) => {
+    const t = await newTeam(expect, 'refused', { claim: {}, spec: {}, workload: { rolloutWave: 1 } });
+    const of = (kind, name) =>
+      `request.namespace == 'refused' && object.kind == '${kind}' && request.name == '${name}'`;
+    await refuse(
+      'refused',
+      ['controllers', 'controllers/status', 'statefulsets'],
+      `${of('Controller', 'claim')} && has(object.status.release) ||
+       ${of('Controller', 'spec')} && object.spec.version != '2.528' || ${of('StatefulSet', 'workload')}`,
+    );
+    await t.run('move', moveTo('2.541.1'));
+    const targets = { claim: 'Failed ClaimRefused', spec: 'Failed MoveRefused', workload: 'Failed Refused' };
+    await t.ends('move', 'Failed', targets);
+    await expect.poll(() => t.report('move')).toEqual(targets);
+    expect(await t.each(({ status }) => status.applied.core)).toEqual({ claim: OLD, spec: OLD, workload: OLD });
+    expect(await t.boots()).toEqual({ claim: 1, spec: 1, workload: 1 });
+    await expect.poll(() => t.jenkins('workload').quietingDown).toBeUndefined();
+  });
+
+  test('a move to the baseline says why it cannot start, and then drops the profileRef', async ({ expect }) => {
+    const t = await newTeam(expect, 'plain', { a: { version: undefined } });
+    const allow = await refuse('baseline', [], `request.name == '${revisionName(revisionDigest(baseline))}'`);
+    await t.run('move', moveTo(''));
+    await expect
+      .poll(async () => (await t.operation('move')).status)
+      .toMatchObject({ phase: 'Pending', reason: 'ChecksFailed' });
+    await allow();
+    await t.ends('move', 'Succeeded', { a: 'Succeeded' });
+    expect(await t.each(({ spec, status }) => [spec.profileRef, status.jenkinsVersion])).toEqual({
+      a: [undefined, baseline.core],
+    });
   });
 
   test('a bad window starts nothing until it is corrected, and reprovision brings a failed controller back', async ({
@@ -371,5 +485,16 @@ describe('with the cluster to itself', () => {
     await client.delete(profiles, { name: 'cancel' });
     await t.remove();
     await expect.poll(async () => (await client.get(configMaps, halts)).data ?? {}).toEqual({});
+  });
+
+  test('only the last ten automatic operations that succeeded are kept', async () => {
+    const names = Array.from({ length: 11 }, (_, n) => `auto-9${n + 10}`);
+    const spec = { action: { verb: 'upgrade' }, targets: { names: ['gone'] } };
+    const labels = { [AUTOMATIC_LABEL]: 'true' };
+    for (const name of names) {
+      await client.create(operations, { metadata: { namespace: sandbox.namespace, name, labels }, spec });
+    }
+    const successes = async () => (await filed()).filter(({ status }) => status?.phase === 'Succeeded');
+    await expect.poll(async () => (await successes()).map(({ metadata }) => metadata.name)).toEqual(names.slice(1));
   });
 });

@@ -473,6 +473,9 @@ spec:
                     - settings
                     - pod
                     - config
+                abandonedMove:
+                  description: A version that an operation wrote to the spec, and did not release.
+                  type: string
                 due:
                   description: The release that the next automatic operation may make.
                   type: object

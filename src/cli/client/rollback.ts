@@ -2,12 +2,25 @@ import type { Command } from 'commander';
 import { Refusal } from '../../api/refusal.ts';
 import { revertWarnings } from '../../api/views/gitops.ts';
 import { rollBack } from '../../jenkins/candidates/manifests.ts';
-import { controllers } from '../../jenkins/kinds/controller.ts';
-import { profiles } from '../../jenkins/kinds/profile.ts';
+import { type Controller, controllers } from '../../jenkins/kinds/controller.ts';
+import { type Profile, profiles } from '../../jenkins/kinds/profile.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { onCluster, type Result, type Session } from './session.ts';
 import { listed } from './snapshot.ts';
 import { sections } from './table.ts';
+
+/** One that is held on a still older revision stays held, and one with an image override follows by itself. */
+export function wayBack({ metadata, status: left }: Profile, fleet: Controller[]) {
+  const onIt = fleet.filter(
+    ({ status: { applied } = {} }) =>
+      applied?.profile === metadata.name && applied.revision === left?.revision && !applied.imageOverride,
+  );
+  const ahead = onIt.map((controller) => keyOf(controller.metadata));
+  // An upgrade would skip the very controllers that the revision broke.
+  const broken = onIt.some(({ status }) => status?.phase === 'Failed') ? ' --reprovision' : '';
+  const offer = ahead.length > 0 ? `instar upgrade -A --allow-downgrade${broken} ${ahead.join(' ')}` : undefined;
+  return { ahead, offer };
+}
 
 async function run({ caller, flags }: Session<{ dryRun?: boolean }>, name: string): Promise<Result> {
   // Asked first, so that no plugin set is left behind.
@@ -19,15 +32,11 @@ async function run({ caller, flags }: Session<{ dryRun?: boolean }>, name: strin
   }
   const fleet = await listed(caller, controllers);
   const { profile, previous } = await rollBack({ ...caller, namespace: flags.operatorNamespace }, name, flags);
-  const ahead = fleet
-    .filter(({ status }) => status?.applied?.profile === name && status.applied.revision !== previous.revision)
-    .map(({ metadata }) => keyOf(metadata));
-
-  const offer = ahead.length > 0 ? `instar upgrade -A --allow-downgrade ${ahead.join(' ')}` : undefined;
+  const { ahead, offer } = wayBack(profile, fleet);
   const caution = 'A newer Jenkins may have migrated its data, so no controller goes to an older core by itself.';
   const text = sections(
     `${name} ${flags.dryRun ? 'would return' : 'has returned'} to Jenkins ${previous.core}, revision ${previous.revision}.`,
-    offer ? `${caution} To take them back:\n  ${offer}` : 'No controller runs anything else from it.',
+    offer ? `${caution} To take them back:\n  ${offer}` : 'No controller needs to be taken back.',
   );
   const warnings = revertWarnings(profile, 'Revert the commit in Git instead.');
   const json = { profile: name, core: previous.core, revision: previous.revision, controllers: ahead, offer, warnings };

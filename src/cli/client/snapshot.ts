@@ -2,6 +2,7 @@ import { authorize, type Caller } from '../../api/auth/caller.ts';
 import { lookupOf } from '../../api/lookup.ts';
 import type { Sources } from '../../jenkins/brood/sources.ts';
 import { bundlePins } from '../../jenkins/bundles/pins.ts';
+import { parseBlueprint } from '../../jenkins/controllers/blueprints.ts';
 import { operations } from '../../jenkins/kinds/brood-operation.ts';
 import { candidates } from '../../jenkins/kinds/candidate.ts';
 import { controllers } from '../../jenkins/kinds/controller.ts';
@@ -58,6 +59,7 @@ export async function snapshot({ caller, flags }: Session, namespace?: string) {
     candidates: await list(candidates),
     defaults: await list(provisioningDefaults),
     revisions: { get: (digest) => revision({ namespace: flags.operatorNamespace, name: revisionName(digest) }) },
+    readBlueprint: reader(parseBlueprint, undefined),
     bundlePins: reader((files) => bundlePins(files), { readable: true, pins: [] }),
   };
   return { fleet, unread };

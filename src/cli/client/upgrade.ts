@@ -22,6 +22,7 @@ interface Flags extends Execution {
   allNamespaces?: boolean;
   to?: string;
   allowDowngrade?: boolean;
+  reprovision?: boolean;
   dryRun?: boolean;
   watch?: boolean;
 }
@@ -33,7 +34,7 @@ function requestOf({ flags, namespace }: Session<Flags>, names: string[]) {
   }
   const { maxParallel, canary, soakSeconds, failurePolicy, maxFailures, order } = flags;
   const spec = {
-    action: { verb: 'upgrade', upgrade: { targetVersion: to, allowDowngrade } },
+    action: { verb: flags.reprovision ? 'reprovision' : 'upgrade', upgrade: { targetVersion: to, allowDowngrade } },
     targets: {
       ...(names.length > 0 ? { names } : { selector: selector ?? {} }),
       // Without this, an operation in the operator's namespace would reach them all.
@@ -106,6 +107,7 @@ export function register(program: Command): void {
     .option('-A, --all-namespaces', 'look in every namespace')
     .option('--to <version>', 'move them to this version or line; "lts" is the baseline')
     .option('--allow-downgrade', 'let them go to an older core')
+    .addOption(new Option('--reprovision', 'replace every pod, on Failed controllers too').conflicts('to'))
     .option('--max-parallel <n>', 'a count or a percentage', (text) => (text.endsWith('%') ? text : wholeNumber(text)))
     .option('--canary <n>', 'so many go first, alone', wholeNumber)
     .option('--soak-seconds <n>', 'how long each wave must stay healthy', wholeNumber)

@@ -101,7 +101,8 @@ export class Checks {
     if (this.#request.spec.action.verb === 'reprovision') {
       return phase === 'Stopped' ? skipped('Stopped', 'Its powerState is Stopped.') : undefined;
     }
-    return phase === 'Connected' ? undefined : skipped('NotConnected', `It is ${phase}, not Connected.`);
+    const advice = phase === 'Failed' ? 'Only the verb reprovision takes it.' : 'Run the operation again once it is.';
+    return phase === 'Connected' ? undefined : skipped('NotConnected', `It is ${phase}, not Connected. ${advice}`);
   }
 
   #nothingToRoll(controller: Controller, { digest }: FixedRevision): Verdict | undefined {
@@ -123,7 +124,9 @@ export class Checks {
       return skipped('ProfileChanged', 'It no longer resolves to the profile that it had at the start.');
     }
     if (offered.digest !== digest && applied?.revision === offered.digest) return superseded;
-    if (!applied || this.#request.spec.action.upgrade?.allowDowngrade) return undefined;
+    // An overriding image brings its own core, which the controller's reconciler compares.
+    const ownCore = controller.spec.resourceOverlay?.image;
+    if (!applied || ownCore || this.#request.spec.action.upgrade?.allowDowngrade) return undefined;
     if (!this.#isOlder(`${core} ${applied.core}`, () => isOlder(core, applied.core))) return undefined;
     const message = `${core} is older than its ${applied.core}. Set action.upgrade.allowDowngrade if its data allows.`;
     return turnedDown('DowngradeNotAllowed', message);

@@ -1,6 +1,7 @@
 import type { FixedRevision, OperationSpec } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
 import type { Profile } from '../kinds/profile.ts';
+import { hasMoved, meansBaseline } from '../kinds/release.ts';
 import { type Match, matchProfile } from '../profiles/match.ts';
 import { revisionDigest } from '../profiles/revision.ts';
 
@@ -12,17 +13,14 @@ export interface Offer {
   revision?: FixedRevision;
 }
 
-export const meansBaseline = (version: string | undefined): boolean => version === '' || version === 'lts';
-
-/** What the controller's spec says once the action has moved it. With a profileRef, "lts" would not be the baseline. */
+/** What the controller's spec says once the action has moved it. */
 export function selectionAfter({ spec }: Controller, action?: OperationSpec['action']): Selection {
   const moveTo = action?.upgrade?.targetVersion;
   return { version: moveTo ?? spec.version, profileRef: meansBaseline(moveTo) ? undefined : spec.profileRef };
 }
 
-export function needsMove(controller: Controller, action: OperationSpec['action']): boolean {
-  const { version = '', profileRef } = selectionAfter(controller, action);
-  return version !== (controller.spec.version ?? '') || profileRef !== controller.spec.profileRef;
+export function needsMove({ spec }: Controller, { upgrade }: OperationSpec['action']): boolean {
+  return upgrade?.targetVersion !== undefined && !hasMoved(spec, upgrade.targetVersion);
 }
 
 export function offerOf(selection: Selection, profiles: readonly Profile[]): Offer {

@@ -55,7 +55,8 @@ export function performer(
       });
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      await swap(controller, { withdrawn: `spec.version could not be written: ${error.message}` });
+      const message = `spec.version could not be written: ${error.message}`;
+      await swap(controller, { state: 'Failed', reason: 'MoveRefused', message, since: new Date().toISOString() });
     }
   }
 

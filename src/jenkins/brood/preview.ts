@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { inLanes } from '../../kube/lanes.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { parallelLimit } from '../../rollout/budget.ts';
+import { blueprintName } from '../controllers/blueprints.ts';
 import { type TargetReport, targetSchema } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
+import type { Revision } from '../profiles/revision.ts';
 import { type Admission, admit } from './admit.ts';
 import { Checks } from './checks.ts';
 import { Refusal } from './select.ts';
@@ -24,7 +27,7 @@ const previewTarget = targetSchema
     pinConflicts: z.array(z.object({ id: z.string(), pinned: z.string(), required: z.string(), message: z.string() })),
     removedPlugins: z
       .array(z.string())
-      .describe('Plugins of its present revision that neither the new one nor its bundle lists.'),
+      .describe('Plugins of its present revision that neither the new one has nor its bundle needs.'),
   });
 
 export const previewSchema = z.object({
@@ -63,13 +66,12 @@ export async function preview(sources: Sources, request: Request, now = new Date
     const next =
       outcome === 'Skip' || outcome === 'UpToDate' ? undefined : admission.contents.get(revision?.digest ?? '');
     const pins = controller && next && (await checks.pins(controller, next));
-    const running = applied && next && (await sources.revisions.get(applied.revision));
-    const kept = new Set([...(next?.plugins.map((plugin) => plugin.id) ?? []), ...(pins?.listed ?? [])]);
+    const to = controller?.spec.resourceOverlay?.image ? controller.status?.desired?.core : revision?.core;
     return {
       ...{ namespace, name, wave, outcome, reason, message, first: first.has(id) },
-      ...{ from: applied?.core, to: revision?.core ?? applied?.core, revision: revision?.digest },
+      ...{ from: applied?.core, to: (revision && to) ?? applied?.core, revision: revision?.digest },
       pinConflicts: pins?.conflicts ?? [],
-      removedPlugins: running?.plugins.map((plugin) => plugin.id).filter((plugin) => !kept.has(plugin)) ?? [],
+      removedPlugins: pins ? await removedPlugins(sources, controller, next, pins.listed) : [],
     };
   });
 
@@ -79,6 +81,22 @@ export async function preview(sources: Sources, request: Request, now = new Date
   }
   const waves = [...sizes].map(([wave, size]) => ({ wave, targets: size }));
   return { pace: because, maxParallel: parallelLimit(executionOf(request, sources), targets.length), waves, targets };
+}
+
+/** What the bundle's plugins need is judged by the versions that run, since a preview asks no update site. */
+async function removedPlugins(sources: Sources, controller: Controller, next: Revision, listed: string[]) {
+  const applied = controller.status?.applied;
+  if (!applied) return [];
+  const { plugins = [] } = (await sources.revisions.get(applied.revision)) ?? {};
+  const ref = { namespace: controller.metadata.namespace, name: blueprintName(controller, applied) };
+  const extras = (applied.bundle && (await sources.readBlueprint?.(ref))?.bundle?.extras) ?? [];
+  const running = new Map([...plugins, ...extras].map(({ id, dependencies }) => [id, dependencies]));
+  const offered = new Set(next.plugins.map(({ id }) => id));
+  const needed = new Set(listed);
+  for (const id of needed) {
+    if (!offered.has(id)) for (const each of running.get(id) ?? []) if (!each.optional) needed.add(each.id);
+  }
+  return plugins.map(({ id }) => id).filter((id) => !offered.has(id) && !needed.has(id));
 }
 
 function outcomeOf({ state, reason }: TargetReport): Preview['targets'][number]['outcome'] {

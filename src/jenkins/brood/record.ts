@@ -20,24 +20,20 @@ export function startRecords(runtime: Runtime, fleet: Fleet, sources: Sources, l
   const { client } = runtime;
   const savedAt = new Map<string, number>();
 
-  async function firstStatus(operation: Operation): Promise<OperationStatus> {
+  async function start(operation: Operation): Promise<void> {
     const now = new Date();
-    const admission = await admit(operation, sources, now).catch(async (error) => {
-      if (error instanceof Refusal) return error;
-      const why = {
-        reason: 'ChecksFailed',
-        message: `The targets cannot be checked, and will be tried again: ${error.message}`,
-      };
-      await save(
-        operation,
-        operation.spec.cancel
-          ? statusIn('Canceled', canceled, operation, now)
-          : statusIn('Pending', why, operation, now),
-      );
+    const status = await firstStatus(operation, now).catch(async (error) => {
+      if (error instanceof Refusal) return statusIn('Failed', error, operation, now);
+      if (operation.spec.cancel) return statusIn('Canceled', canceled, operation, now);
+      const message = `It cannot start, and will be tried again: ${error.message}`;
+      await save(operation, statusIn('Pending', { reason: 'ChecksFailed', message }, operation, now));
       throw error;
     });
-    if (admission instanceof Refusal) return statusIn('Failed', admission, operation, now);
-    const { targets, revisions, contents, unsettled } = admission;
+    await save(operation, status);
+  }
+
+  async function firstStatus(operation: Operation, now: Date): Promise<OperationStatus> {
+    const { targets, revisions, contents, unsettled } = await admit(operation, sources, now);
     if (unsettled && operation.spec.cancel) return statusIn('Canceled', canceled, operation, now);
     if (unsettled) {
       const message = `The last edit of the profile ${unsettled.metadata.name} is still being resolved.`;
@@ -72,7 +68,7 @@ export function startRecords(runtime: Runtime, fleet: Fleet, sources: Sources, l
   async function reconcile(key: string): Promise<Date | undefined> {
     const [stored, newest] = [fleet.operations.get(key), ledger.get(key)];
     if (!stored || !newest) return void savedAt.delete(key);
-    if (!stored.status?.startedAt && !isFinished(stored)) return void (await save(stored, await firstStatus(stored)));
+    if (!stored.status?.startedAt && !isFinished(stored)) return void (await start(stored));
     if (newest.status && newest.status !== stored.status) {
       const due = new Date((savedAt.get(key) ?? 0) + pauseMs(stored));
       if (newest.status.phase === stored.status?.phase && due > new Date()) return due;

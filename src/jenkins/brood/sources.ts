@@ -3,6 +3,7 @@ import type { Reader } from '../../kube/config-maps.ts';
 import type { KubeObject, Metadata } from '../../kube/objects.ts';
 import type { Execution } from '../../rollout/execution.ts';
 import type { BundlePins } from '../bundles/pins.ts';
+import type { StoredBlueprint } from '../controllers/blueprint.ts';
 import { AUTOMATIC_LABEL, type Operation } from '../kinds/brood-operation.ts';
 import type { Candidate } from '../kinds/candidate.ts';
 import type { Controller } from '../kinds/controller.ts';
@@ -23,6 +24,8 @@ export interface Sources {
   defaults: Lookup<ProvisioningDefaults>;
   revisions: Pick<Revisions, 'get'>;
   bundlePins: Reader<BundlePins>;
+  /** For previews alone. */
+  readBlueprint?: Reader<StoredBlueprint | undefined>;
   /** The changes that no automatic operation may let out, each with the operation that halted it. */
   halts?: () => Record<string, string>;
 }

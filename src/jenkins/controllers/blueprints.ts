@@ -1,4 +1,4 @@
-import { configMaps } from '../../kube/builtin.ts';
+import { type ConfigMap, configMaps } from '../../kube/builtin.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Reader } from '../../kube/config-maps.ts';
 import { ownedBy } from '../../kube/objects.ts';
@@ -15,6 +15,10 @@ export function blueprintName({ metadata }: Controller, { digest }: BlueprintRef
   return `${metadata.name}-blueprint-${digest}`;
 }
 
+export function parseBlueprint(data: Record<string, string>, { metadata }: ConfigMap): StoredBlueprint | undefined {
+  return parseRecord(metadata.name, data[KEY], blueprintDigest);
+}
+
 /** Blueprints are immutable ConfigMaps beside their Controller. Each names its revision, which many share. */
 export class Blueprints {
   readonly #client: Client;
@@ -24,9 +28,7 @@ export class Blueprints {
   constructor(client: Client, fleet: Fleet) {
     this.#client = client;
     this.#fleet = fleet;
-    this.#read = fleet.configMaps.reader((data, { metadata }) =>
-      parseRecord(metadata.name, data[KEY], blueprintDigest),
-    );
+    this.#read = fleet.configMaps.reader(parseBlueprint);
   }
 
   async get(controller: Controller, ref: BlueprintRef | undefined): Promise<Blueprint | undefined> {

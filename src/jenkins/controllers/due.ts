@@ -7,6 +7,7 @@ export interface Standing {
   desired: BlueprintRef;
   applied: BlueprintRef;
   failed?: BlueprintRef;
+  abandonedMove?: string;
   policy: 'auto' | 'manual';
   /** The halts ConfigMap's data. */
   halts: Record<string, string>;
@@ -49,6 +50,10 @@ function revisionHeld(standing: Standing, moved: boolean): Why | undefined {
       reason: 'ReleaseFailed',
       message: `The release of ${offer} did not succeed here. ${RELEASE} to try again.`,
     };
+  }
+  if (moved && standing.abandonedMove === desired.selection) {
+    const message = `An operation began a move to ${offer} and did not finish it. ${RELEASE}, or set spec.version back.`;
+    return { reason: 'MoveAbandoned', message };
   }
   const stop = downgrade(standing) ?? (moved ? undefined : halted(standing, 'Advance'));
   if (stop || moved) return stop;

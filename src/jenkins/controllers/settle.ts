@@ -1,6 +1,7 @@
 import type { Why } from '../../rollout/target.ts';
 import { type ControllerStatus, isReleasing } from '../kinds/controller.ts';
 import type { BlueprintRef } from '../kinds/release.ts';
+import { selectionOf } from './blueprint.ts';
 import { draw } from './desire.ts';
 import { dueOf } from './due.ts';
 import { HALTS } from './halts.ts';
@@ -13,11 +14,14 @@ import type { World } from './world.ts';
 export async function settle(
   world: World,
   seen: Seen,
-  status: ControllerStatus,
+  before: ControllerStatus,
   desired: BlueprintRef,
 ): Promise<{ status: ControllerStatus; held?: Why }> {
   const { controller, health, pod } = seen;
-  const { applied, failed, lastGood } = status;
+  const selection = selectionOf(controller);
+  const unreleased = before.abandonedMove === selection && selection !== before.applied?.selection;
+  const status = unreleased ? before : { ...before, abandonedMove: undefined };
+  const { applied, failed, lastGood, abandonedMove } = status;
   if (!applied) return { status: { ...status, applied: desired } };
 
   // Without its blueprint a controller counts as Failed, though Jenkins may be well and busy.
@@ -27,7 +31,7 @@ export async function settle(
     (!lastGood && !(pod && isReady(pod)));
   const policy = world.fleet.defaults.get('default')?.spec.upgradePolicy ?? 'auto';
   const halts = world.halts.get({ namespace: world.fleet.namespace, name: HALTS })?.data ?? {};
-  const { due, held } = dueOf({ desired, applied, failed, policy, halts, down });
+  const { due, held } = dueOf({ desired, applied, failed, abandonedMove, policy, halts, down });
   if (isReleasing(status)) return { status, held };
   if (desired.digest === applied.digest) {
     return { status: { ...status, applied: desired, failed: health.phase === 'Connected' ? undefined : failed } };

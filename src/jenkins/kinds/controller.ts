@@ -72,6 +72,7 @@ const status = z.object({
   applied: blueprintRefSchema.optional().describe('What the pod is made from.'),
   lastGood: blueprintRefSchema.optional().describe('The last blueprint that Jenkins was seen to run.'),
   failed: blueprintRefSchema.optional().describe('The last one that failed. Automatic operations leave it alone.'),
+  abandonedMove: z.string().optional().describe('A version that an operation wrote to the spec, and did not release.'),
   due: dueSchema.optional().describe('The release that the next automatic operation may make.'),
   release: releaseSchema.optional().describe('The current release, or the outcome of the last.'),
   retiredPod: z.string().optional().describe('The UID of the pod that is to be replaced.'),

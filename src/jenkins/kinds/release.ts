@@ -31,7 +31,8 @@ export type Due = z.infer<typeof dueSchema>;
 
 /**
  * A BroodOperation's claim on a Controller. The operation writes it as Claimed; from then on it only sets `withdrawn`,
- * or turns Succeeded into Relapsed. The Controller's reconciler does the rest, and leaves the outcome standing.
+ * fails a move that it cannot write, or turns Succeeded into Relapsed. The Controller's reconciler does the rest, and
+ * leaves the outcome standing.
  */
 export const releaseSchema = z.object({
   operation: z.string().describe('The BroodOperation that holds the claim, as namespace/name.'),
@@ -57,6 +58,13 @@ export const releaseSchema = z.object({
 });
 
 export type Claim = z.infer<typeof releaseSchema>;
+
+export const meansBaseline = (version: string | undefined): boolean => version === '' || version === 'lts';
+
+/** Whether a Controller's spec says what a move to this version writes. With a profileRef, "lts" is not the baseline. */
+export function hasMoved(spec: { version?: string; profileRef?: string }, version: string): boolean {
+  return version === (spec.version ?? '') && !(meansBaseline(version) && spec.profileRef);
+}
 
 export function isOver({ state }: Claim): boolean {
   return state === 'Succeeded' || state === 'Failed' || state === 'Skipped';

@@ -54,7 +54,7 @@ function lookup(objects) {
 /** Plain objects for the functions that only read. */
 export function sourcesWith(
   controllers,
-  { profiles = [], candidates = [], bundles = {}, defaults = {}, halts = {} } = {},
+  { profiles = [], candidates = [], bundles = {}, defaults = {}, halts = {}, extras = [] } = {},
 ) {
   return {
     namespace: 'instar-system',
@@ -65,6 +65,7 @@ export function sourcesWith(
     defaults: lookup([{ metadata: { name: 'default' }, spec: defaults }]),
     revisions: { get: async (digest) => revisions[digest] },
     bundlePins: async ({ name }) => bundles[name] && bundlePins({ 'plugins.txt': bundles[name] }),
+    readBlueprint: async () => ({ bundle: { extras } }),
     halts: () => halts,
   };
 }

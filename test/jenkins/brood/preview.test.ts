@@ -51,7 +51,7 @@ test.each([
     {},
     { status: { phase: 'Failed' } },
     candidate('Pending', 'False'),
-    { outcome: 'Skip' },
+    { outcome: 'Skip', message: expect.stringContaining('reprovision') },
   ],
   [
     'an image override is no upgrade',
@@ -84,6 +84,16 @@ test.each([
     { bundles: { bundle: 'ldap' } },
     { outcome: 'Roll', removedPlugins: ['mailer'] },
   ],
+  [
+    "what the bundle's own plugin needs is not removed",
+    {},
+    { ...bundled, status: { applied: blueprint('old', { bundle: {} }) } },
+    {
+      bundles: { bundle: 'email-ext' },
+      extras: [{ id: 'email-ext', dependencies: [{ id: 'mailer' }, { id: 'ldap', optional: true }] }],
+    },
+    { removedPlugins: ['ldap'] },
+  ],
   ['unservable plugins fail', {}, {}, candidate('Pending', 'False'), { outcome: 'Fail', reason: 'PluginsUnservable' }],
   ['an unknown verdict waits', {}, {}, candidate('Pending', 'Unknown'), { outcome: 'Wait', first: false }],
   ['an absent verdict waits', {}, {}, candidate('Pending'), { outcome: 'Wait', reason: 'PluginsServableUnknown' }],
@@ -104,6 +114,16 @@ test.each([
     { status: { phase: 'Failed' } },
     {},
     { outcome: 'Roll', to: '2.528.3' },
+  ],
+  [
+    'reprovision is no downgrade for a newer image of its own',
+    verb('reprovision'),
+    {
+      spec: { resourceOverlay: { image: 'mine:2.541.1' } },
+      status: { applied: blueprint('next'), desired: blueprint('new', { core: '2.541.1' }) },
+    },
+    {},
+    { outcome: 'Roll', to: '2.541.1' },
   ],
   [
     'reprovision starts no stopped one',

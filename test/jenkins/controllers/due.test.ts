@@ -21,6 +21,13 @@ test.each([
   ['a halted revision', advance, { halts: { new: 'op' } }, undefined, 'Halted'],
   ['halted settings', { settings: 's2', edits: 'e2' }, { halts: { s2: 'op' } }, undefined, 'Halted'],
   ['a revision that failed here', advance, { failed: { ...applied, ...advance } }, undefined, 'ReleaseFailed'],
+  [
+    'a move that was abandoned, whatever its profile offers by now',
+    { ...advance, selection: '2.541' },
+    { abandonedMove: '2.541' },
+    undefined,
+    'MoveAbandoned',
+  ],
   ['an edit that failed', { edits: 'e2' }, { failed: { ...applied, edits: 'e2' } }, undefined, 'ReleaseFailed'],
   ['its correction', { edits: 'e3' }, { failed: { ...applied, edits: 'e2' } }, 'old Edit', undefined],
   ['an advance for a controller that is down', advance, { down: true }, undefined, 'NotConnected'],
@@ -47,11 +54,26 @@ const situations = fc.record({
   spec: fc.record({ drain: fc.record({ onTimeout: fc.constantFrom('Skip', 'Proceed', undefined) }) }),
   health: fc.record({ phase: fc.constantFrom('Provisioning', 'Running', 'Connected', 'Stopped', 'Failed') }),
   withdrawn: fc.constantFrom(undefined, 'canceled'),
+  edited: fc.boolean(),
   hasPod: fc.boolean(),
   answers: fc.boolean(),
   reloading: fc.boolean(),
   builds: fc.constantFrom(undefined, [], ['deploy #1']),
   now: fc.integer({ min: 0, max: 5000 }).map((seconds) => new Date(at(seconds))),
+});
+
+test.each([
+  ['a move to the baseline waits until profileRef is gone', { state: 'Claimed', version: '' }, {}, { do: 'wait' }],
+  ['a relapse is undone', { state: 'Relapsed' }, { reason: 'Starting' }, { do: 'undo' }],
+  [
+    'rejected credentials are no ground for that',
+    { state: 'Relapsed' },
+    { reason: 'CredentialsRejected' },
+    { as: 'Failed' },
+  ],
+])('%s', (_, claim, health, step) => {
+  const situation = { claim: { ...claim, deadline: at(600) }, spec: { profileRef: 'lts' }, health, now: new Date(0) };
+  expect(nextStep(situation)).toMatchObject(step);
 });
 
 test('a release restarts nothing withdrawn, overdue or busy, succeeds only on evidence, and ends', () => {
@@ -60,6 +82,7 @@ test('a release restarts nothing withdrawn, overdue or busy, succeeds only on ev
     const step = nextStep(situation);
     if (step.do === 'replacePod') {
       expect([claim.state, withdrawn, now < new Date(claim.deadline)]).toEqual(['Draining', undefined, true]);
+      expect(situation.edited).toBe(false);
       const forced = answers
         ? spec.drain.onTimeout === 'Proceed' && now >= new Date(at(900))
         : claim.verb === 'reprovision';

@@ -1,7 +1,8 @@
-import { clip } from '../../../kube/objects.ts';
+import { clip, same } from '../../../kube/objects.ts';
 import type { Why } from '../../../rollout/target.ts';
 import type { ControllerStatus } from '../../kinds/controller.ts';
-import type { Claim } from '../../kinds/release.ts';
+import { type Claim, hasMoved } from '../../kinds/release.ts';
+import { editsOf, selectionOf } from '../blueprint.ts';
 import { failOffer, mustReload } from '../bundle/offer.ts';
 import { hasStarted } from '../health.ts';
 import { JenkinsError } from '../jenkins-client.ts';
@@ -27,6 +28,7 @@ export async function advanceRelease(
     spec: controller.spec,
     health: seen.health,
     withdrawn: withdrawalOf(world, claim),
+    edited: await isEditedSince(world, seen, claim),
     hasPod: !!seen.pod,
     answers: !!jenkins,
     reloading: status.bundle?.available?.state === 'Reloading' || (claim.state === 'Replacing' && mustReload(seen)),
@@ -38,10 +40,10 @@ export async function advanceRelease(
     return { ...status, release: { ...claim, ...words, ...more, state, since: now.toISOString() } };
   };
   /** A move has changed spec.version already, and must not come out later by itself. */
-  const abandoned = claim.version !== undefined && !claim.from && status.desired?.revision === claim.revision;
-  const ending = (state: Claim['state'], why: Why): ControllerStatus => ({
-    ...entering(state, why),
-    failed: state !== 'Succeeded' && abandoned ? status.desired : status.failed,
+  const abandoned = claim.version !== undefined && hasMoved(controller.spec, claim.version);
+  const ending = (state: Claim['state'], why: Why, more?: Partial<Claim>): ControllerStatus => ({
+    ...entering(state, why, more),
+    abandonedMove: state !== 'Succeeded' && abandoned ? selectionOf(controller) : status.abandonedMove,
   });
   const retiredPod = podOf(world, controller)?.metadata.uid;
 
@@ -51,9 +53,10 @@ export async function advanceRelease(
       return status;
     case 'accept': {
       const to = await accept(world, seen, status, claim);
-      if ('reason' in to) return ending('Failed', to);
+      if ('reason' in to) return ending('Failed', to, { to: undefined });
       if (to === status.applied)
         return ending('Succeeded', { reason: 'UpToDate', message: 'There was nothing to roll.' });
+      if (claim.state === 'Draining') return { ...status, release: { ...claim, to } };
       return advanceRelease(world, seen, entering('Draining', undefined, { to }));
     }
     case 'drain':
@@ -71,17 +74,23 @@ export async function advanceRelease(
     }
     case 'undo': {
       const { reason, message } = step.because;
-      const refusal = await whyNoRollback(world, seen, claim);
+      // If the new template was refused, the old pod is still there, and stays.
+      const spared = reason === 'Refused' && retiredPod !== undefined && retiredPod === status.retiredPod;
+      const refusal = spared && claim.from ? undefined : await whyNoRollback(world, seen, claim);
       const recorded = { failed: claim.to, bundle: failOffer(status.bundle, claim.from, claim.to, message, now) };
       if (refusal) return { ...entering('Failed', { reason, message: `${message} ${refusal}` }), ...recorded };
-      // If the new template was refused, the old pod is still there, and stays.
-      const retired = retiredPod === status.retiredPod && reason === 'Refused' ? undefined : retiredPod;
-      const restored = { applied: claim.from, lastGood: claim.from, retiredPod: retired };
+      const restored = { applied: claim.from, lastGood: claim.from, retiredPod: spared ? undefined : retiredPod };
       return { ...entering('RollingBack', step.because), ...recorded, ...restored };
     }
     case 'finish':
       return ending(step.as, step.because);
   }
+}
+
+async function isEditedSince(world: World, { controller, applied }: Seen, claim: Claim): Promise<boolean> {
+  const to =
+    claim.state === 'Draining' && claim.verb !== 'restart' && (await world.blueprints.get(controller, claim.to));
+  return !!to && !same(to.edits, editsOf(controller, applied));
 }
 
 function withdrawalOf({ fleet }: World, claim: Claim): string | undefined {

@@ -1,6 +1,6 @@
 import type { Why } from '../../../rollout/target.ts';
 import type { Controller } from '../../kinds/controller.ts';
-import type { Claim } from '../../kinds/release.ts';
+import { type Claim, hasMoved } from '../../kinds/release.ts';
 import { type Health, START_MS } from '../health.ts';
 
 export const DRAIN_SECONDS = 900;
@@ -13,6 +13,8 @@ export interface Situation {
   health: Health;
   /** Why the claim no longer stands, if it does not. */
   withdrawn?: string;
+  /** The owner has changed the pod's part of the spec since the release was accepted. */
+  edited: boolean;
   hasPod: boolean;
   /** Jenkins answered just now. */
   answers: boolean;
@@ -47,7 +49,7 @@ export function nextStep(situation: Situation): Step {
     case 'Replacing':
       return verify(situation);
     case 'Relapsed':
-      return { do: 'undo', because: { reason: 'Relapsed', message: `It did not stay healthy. ${health.message}` } };
+      return undo({ reason: 'Relapsed', message: `It did not stay healthy. ${health.message}` }, health);
     case 'RollingBack':
       return verifyRollback(situation);
     default:
@@ -62,12 +64,14 @@ function beforeRestart(situation: Situation): Step {
   const { claim, spec, health, withdrawn, answers, reloading, builds } = situation;
   if (withdrawn) return finish('Skipped', 'Withdrawn', withdrawn);
   if (health.phase === 'Stopped') return finish('Skipped', 'NotConnected', 'The controller is stopped.');
+  const moved = claim.version === undefined || hasMoved(spec, claim.version);
   if (claim.state === 'Claimed') {
     if (overdue(situation)) return finish('Failed', 'DeadlineExceeded', 'The release did not begin by its deadline.');
-    const moved = claim.version === undefined || claim.version === (spec.version ?? '');
     return moved && !reloading ? { do: 'accept' } : WAIT;
   }
 
+  if (!moved) return finish('Skipped', 'ProfileChanged', 'Somebody changed its version again during the drain.');
+  if (situation.edited && !overdue(situation)) return { do: 'accept' };
   const { timeoutSeconds = DRAIN_SECONDS, onTimeout } = spec.drain ?? {};
   const outOfTime = overdue(situation) || elapsed(situation) >= timeoutSeconds * 1000;
   if (!answers) {
@@ -90,10 +94,12 @@ function verify(situation: Situation): Step {
   if (health.phase === 'Stopped') return finish('Skipped', 'NotConnected', 'The controller was stopped.');
   if (health.phase === 'Failed' || health.reason === 'Refused') return { do: 'undo', because: health };
   if (!overdue(situation) && (hasPod || elapsed(situation) < POD_MS)) return WAIT;
-  // Jenkins may be perfectly well, so this is no ground for a rollback.
-  if (health.reason === 'CredentialsRejected') return finish('Failed', health.reason, health.message);
-  const message = `Jenkins did not come up in time. ${health.message}`;
-  return { do: 'undo', because: { reason: 'DeadlineExceeded', message } };
+  return undo({ reason: 'DeadlineExceeded', message: `Jenkins did not come up in time. ${health.message}` }, health);
+}
+
+/** A Jenkins that rejects the credentials may be perfectly well, and cannot be drained, so it is left running. */
+function undo(because: Why, { reason, message }: Health): Step {
+  return reason === 'CredentialsRejected' ? finish('Failed', reason, message) : { do: 'undo', because };
 }
 
 function verifyRollback(situation: Situation): Step {
