@@ -19,6 +19,7 @@ export const launch = () =>
   chromium.launch({
     executablePath,
     args: [
+      '--disable-gpu',
       '--disable-background-networking',
       '--disable-component-update',
       '--no-proxy-server',

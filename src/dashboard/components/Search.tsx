@@ -1,4 +1,4 @@
-import { useEffect, useRef } from 'react';
+import { useLayoutEffect, useRef } from 'react';
 import { useParam } from '../state/address.ts';
 import { Icon } from './Icon.tsx';
 
@@ -6,7 +6,7 @@ import { Icon } from './Icon.tsx';
 export function Search({ label }: { label: string }) {
   const [text, setText] = useParam('q');
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     function jump(event: KeyboardEvent): void {
       if (event.key !== '/' || (event.target as Element).matches('input, textarea, select')) return;
       event.preventDefault();

@@ -10,7 +10,7 @@ export function PreflightCard({ preflight: { checked, conflicting, unreadable, f
     <Card title="Pre-flight" aside={`${number(flagged)} of ${count(checked, 'controller')} flagged`}>
       <p className="padded muted">
         {flagged > 0
-          ? 'These findings do not block a promotion. A controller cannot take it until its bundle fits.'
+          ? 'These findings block neither the promotion nor an automatic roll. A release by hand turns these controllers down.'
           : 'No bundle pins a plugin against this candidate.'}
       </p>
       <Table

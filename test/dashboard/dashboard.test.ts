@@ -1,0 +1,329 @@
+import { afterEach, beforeEach, describe, expect, onTestFailed, test } from 'vitest';
+import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../src/jenkins/kinds/candidate.ts';
+import { controllers } from '../../src/jenkins/kinds/controller.ts';
+import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
+import { useSandbox } from '../sandbox.ts';
+import { executablePath, launch, NO_BROWSER } from './chromium.js';
+import { addFleet, MARKUP } from './fleet.ts';
+import { button, card, confirm, go, link, openTab, row, shows, signIn } from './tab.ts';
+
+async function start() {
+  const sandbox = await useSandbox({
+    api: true,
+    kubelet: { initContainers: 'skip', volumeLagMs: 0 },
+    values: { bios: { pollSeconds: 0.25 } },
+  });
+  const browser = await launch();
+  sandbox.defer(() => browser.close());
+  const [promoter, viewer, fleet, tab] = await Promise.all([
+    sandbox.addUser('promoter', 'instar-promoter'),
+    sandbox.addUser('viewer', 'instar-viewer'),
+    addFleet(sandbox),
+    openTab(browser, sandbox.api.url),
+  ]);
+  return { sandbox, promoter, viewer, fleet, ...tab };
+}
+
+if (!executablePath) console.warn(`The dashboard's tests are skipped: ${NO_BROWSER}.`);
+const { sandbox, promoter, viewer, fleet, page, faults } = executablePath ? await start() : {};
+
+let signedIn = '';
+async function visit(path: string, { token } = promoter) {
+  if (signedIn !== token) {
+    if (signedIn) await button(page, 'Sign out').click();
+    else await page.goto('/');
+    await signIn(page, token);
+    await page.getByRole('navigation').waitFor();
+    signedIn = token;
+  }
+  await go(page, path);
+}
+const head = () => page.locator('.page-head');
+const main = () => page.locator('main');
+
+// The tests are one story, on one fleet and in one tab, and run in order.
+describe.skipIf(!executablePath)('the dashboard', () => {
+  beforeEach(() => onTestFailed(async () => console.log(await page.locator('body').innerText())));
+  afterEach(() => {
+    expect(faults.splice(0)).toEqual([]);
+  });
+
+  test('asks for a token, turns a bad one away, and then opens the link that was shared', async () => {
+    await page.goto('/controllers?q=2.516');
+    await signIn(page, 'not-a-token');
+    await shows(page.getByRole('alert'), 'does not accept this token');
+    await signIn(page, 'töken');
+    await shows(page.getByRole('alert'), 'one word of ASCII');
+    await signIn(page, ` Bearer ${viewer.token} `);
+    await expect.poll(() => page.locator('tbody a').allInnerTexts()).toEqual(['ci/archive']);
+
+    await page.reload();
+    await button(page, 'Sign out').click();
+    await page.getByLabel('Kubernetes token').waitFor();
+    expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).toBe('[{},{}]');
+  });
+
+  test('behind a proxy, needs no sign-in; is used by keyboard; and keeps its theme', async () => {
+    await page.setExtraHTTPHeaders({ 'x-forwarded-access-token': viewer.token });
+    await page.goto('/');
+    await shows(card(page, 'Waiting for a person'), 'current-2-528-3');
+    await shows(card(page, 'What runs where'), /2\.528\.1 current\s+3 controllers/);
+    await shows(row(card(page, 'Open advisories'), 'SECURITY-9001'), '4 controllers');
+    expect(await button(page, 'Sign out').count()).toBe(0);
+
+    for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await page.getByRole('searchbox').waitFor();
+    await page.keyboard.type('/shop');
+    await expect.poll(() => page.locator('tbody a').allInnerTexts()).toEqual(['ci/shop']);
+    expect(page.url()).toMatch(/\/controllers\?q=shop$/);
+
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    expect(await background()).toBe('rgb(245, 246, 250)');
+    await button(page, 'Theme: system').click();
+    await page.reload();
+    await expect.poll(background).toBe('rgb(14, 16, 24)');
+    await page.setExtraHTTPHeaders({});
+  });
+
+  test('lets a viewer see everything and change nothing', async () => {
+    await fleet.putBundle('web', '2');
+    const spec = { action: { verb: 'restart' }, targets: { names: ['shop'] }, suspend: true };
+    await sandbox.client.create(operations, { metadata: { namespace: 'ci', name: 'paused' }, spec });
+    await visit('/', viewer);
+    const writes = [];
+    page.on('request', (request) => request.method() === 'GET' || writes.push(request.url()));
+    const buttons = {
+      '/versions': ['Promote', 'Switch to auto'],
+      '/controllers/ci/web': ['Reload', 'Restart', 'Skip'],
+      '/operations': ['New operation'],
+      '/operations/ci/paused': ['Resume', 'Cancel'],
+      '/bios/db?server=db-1': ['Approve 4 servers', 'Approve', 'Suspend'],
+    };
+    for (const [path, names] of Object.entries(buttons)) {
+      await go(page, path);
+      for (const name of names) {
+        const barred = button(page, name).first();
+        expect(await barred.getAttribute('title')).toBe('Your account may not do this.');
+        expect(await barred.isDisabled()).toBe(true);
+        await barred.press('Enter');
+        expect(await page.getByRole('dialog').count()).toBe(0);
+      }
+    }
+    expect(writes).toEqual([]);
+  });
+
+  test('says what is forbidden, empty or missing', async () => {
+    await sandbox.addNamespace('bare');
+    await visit('/versions', await sandbox.addUser('tenant', 'instar-viewer', 'bare'));
+    await shows(main(), 'You may not see this');
+    await link(page, 'Controllers').click();
+    await shows(main(), 'No controllers');
+    await go(page, '/controllers/bare/gone');
+    await shows(main(), 'There is no Controller named bare/gone');
+    await go(page, '/no/such/page');
+    await shows(main(), 'There is no such page');
+  });
+
+  test('skips a bundle version, and reloads the next', async () => {
+    await visit('/controllers/ci/web');
+    await shows(card(page, 'Bundle timing'), /Reload automatically\s+Off/);
+    await confirm(button(page, 'Skip'), 'Skip version 2?');
+    await shows(row(card(page, 'Bundle updates'), 'Skip'), /Dashboard\s+Succeeded/);
+    expect((await fleet.controller('web')).status.bundle.available).toMatchObject({ version: '2', state: 'Skipped' });
+
+    // A version that arrives while the dialog is open is not the one that was confirmed.
+    await button(page, 'Reload').click();
+    await fleet.putBundle('web', '3');
+    await shows(page.locator('section[aria-label="Configuration bundle"]'), /Available\s+3/);
+    await button(page.getByRole('dialog'), 'Reload').click();
+    await shows(page.getByRole('dialog').getByRole('alert'), 'names another');
+    await page.keyboard.press('Escape');
+
+    await confirm(button(page, 'Reload'), 'Reload version 3?');
+    await shows(card(page, 'Configuration bundle'), /Applied\s+3/);
+    expect(sandbox.kubelet.jenkins.counts('ci', 'web')).toMatchObject({ boots: 1, reloads: 1 });
+  });
+
+  test('keeps outside text as text, links only to the web, and runs under its CSP', async () => {
+    await fleet.putBundle('web', MARKUP, { 'jenkins.yaml': `"${MARKUP}": {}` });
+    for (const path of ['/controllers/ci/web', '/bios/db', '/activity', '/versions/current-2-528-3', '/']) {
+      await visit(path);
+      await shows(main(), MARKUP);
+      expect(await main().locator('img').count()).toBe(0);
+    }
+    expect(await link(page, 'SECURITY-9001').getAttribute('href')).toBe('https://example.com/advisories/SECURITY-9001');
+
+    // The operator drops such links too, so these are put into the answer on its way.
+    const urls = ['javascript:alert(1)', 'data:text/html,x', ' javascript://https://example.com', '//example.com'];
+    await page.route('**/api/v1/overview', async (route) => {
+      const json = await (await route.fetch()).json();
+      const advisories = urls.map((url, index) => ({ ...json.advisories[0], id: `LINK-${index}`, url }));
+      await route.fulfill({ json: { ...json, advisories } });
+    });
+    await go(page, '/activity');
+    await link(page, 'Overview').click();
+    await shows(card(page, 'Open advisories'), 'LINK-3');
+    expect(await card(page, 'Open advisories').locator('a').count()).toBe(0);
+    await page.unrouteAll({ behavior: 'wait' });
+
+    // This also shows that a violation would be noticed in any other test.
+    expect(faults).toEqual([]);
+    await page.evaluate(() =>
+      document.head.append(Object.assign(document.createElement('script'), { text: 'window.ran = true' })),
+    );
+    await expect.poll(() => faults.length).toBe(1);
+    expect(await page.evaluate(() => window.ran)).toBeUndefined();
+    faults.length = 0;
+    await fleet.putBundle('web', '3');
+  });
+
+  test('promotes under the manual policy, which holds the controllers', async () => {
+    await visit('/versions');
+    const candidate = page.getByRole('article', { name: 'current-2-528-3' });
+    await shows(candidate, 'Pre-flight flagged 1 of 3 controllers');
+    await shows(candidate, /ci\/ledger\s+The bundle pins git/);
+    expect((await candidate.getByRole('listitem').allTextContents()).join()).toMatch(
+      /^Resolved: True,ClosureClean: True,CoreCompatOK: True,PluginsServable: True,PreflightChecked: True,Promoted: (False|Unknown)$/,
+    );
+    await link(page, 'current-2-528-3').click();
+    await shows(row(card(page, 'Plugin changes'), '5.10.1'), '5.8.0');
+    await shows(row(card(page, 'Advisories'), 'SECURITY-9002'), 'Fixed');
+    await page.goBack();
+
+    await confirm(button(candidate, 'Promote'), 'This holds 3 controllers on line 2.528');
+    await candidate.waitFor({ state: 'detached' });
+    const promoted = page.locator('details tr', { hasText: 'current-2-528-3' });
+    expect(await promoted.isVisible()).toBe(false);
+    await page.getByText('History').click();
+    await shows(promoted, /Promoted.*default:promoter/s);
+    expect((await sandbox.client.get(candidates, { name: 'current-2-528-3' })).spec.approval.by).toBe(
+      promoter.username,
+    );
+
+    await go(page, '/controllers/ci/ledger');
+    await shows(head(), 'Upgrade pending release');
+    const overlay = (resourceOverlay) =>
+      sandbox.client.patch(controllers, { namespace: 'ci', name: 'ledger' }, { spec: { resourceOverlay } });
+    await overlay({ image: 'jenkins/jenkins:2.516.1' });
+    await shows(page.getByRole('alert'), /Upgrade blocked.*2\.516\.1/s);
+    expect(await head().innerText()).not.toContain('pending release');
+    await overlay(null);
+    await shows(head(), 'Upgrade pending release');
+  });
+
+  test('cancels one operation, and suspends and resumes another', async () => {
+    await visit('/operations/ci/paused');
+    await confirm(button(page, 'Cancel'), 'It ends for good');
+    await shows(head(), 'Canceled');
+    expect(await head().getByRole('button').count()).toBe(0);
+
+    const build = sandbox.kubelet.jenkins.get('ci', 'archive').startBuild({ kind: 'freestyle' });
+    await go(page, '/operations/new?mode=restart&names=ci/archive');
+    await button(page, 'Preview').click();
+    await confirm(button(page, 'Start'), 'restarts 1 controller');
+    await shows(row(card(page, 'Targets'), 'archive'), 'Dispatched');
+    await confirm(button(page, 'Suspend'), 'No further controller starts');
+    await shows(head(), 'Suspended');
+    await confirm(button(page, 'Resume'), 'start again');
+    build.finish();
+    await shows(head(), 'Succeeded');
+  });
+
+  test('releases a held controller after a preview', async () => {
+    await visit('/controllers/ci/shop');
+    await shows(head(), 'Upgrade pending release');
+    await link(page, 'Release…').click();
+    await page.getByLabel('Controllers by name').fill('ci/shop, ci/web');
+    await button(page, 'Preview').click();
+    await shows(row(card(page, 'Preview'), 'ci/shop'), /2\.528\.1.*2\.528\.3.*Roll/s);
+    expect((await fleet.controller('shop')).status.jenkinsVersion).toBe('2.528.1');
+
+    await confirm(button(page, 'Start'), 'restarts 2 controllers, at most 1 at a time');
+    await shows(head(), /Succeeded\s+Release held upgrade, started by default:promoter/);
+    await shows(card(page, 'Progress'), /Wave 0\s+1 of 1 ended\s+Wave 1\s+1 of 1 ended/);
+    await link(page, 'ci/shop').click();
+    await shows(main(), /Jenkins\s+2\.528\.3/);
+    expect(await head().innerText()).not.toContain('pending release');
+  });
+
+  test('explains a failed target, and a failure of the whole operation', async () => {
+    await visit('/operations/new');
+    await page.getByLabel('Move to version').check();
+    await page.getByLabel('Or by label').fill('team web');
+    await button(page, 'Preview').click();
+    await shows(page.getByRole('alert'), '"team web" is not a label');
+    await page.getByLabel('Or by label').clear();
+    await page.getByLabel('Controllers by name').fill('ledger');
+
+    const version = page.getByLabel('Version or line', { exact: true });
+    await version.fill('2.999');
+    await button(page, 'Preview').click();
+    await shows(card(page, 'Preview').getByRole('alert'), '2.999');
+    expect(await button(page, 'Start').isDisabled()).toBe(true);
+
+    await page.getByLabel('Pick a version').selectOption({ label: 'Exactly 2.516.1' });
+    expect([await version.inputValue(), await button(page, 'Start').count()]).toEqual(['2.516.1', 0]);
+    await button(page, 'Latest LTS').click();
+    expect(await version.inputValue()).toBe('2.528');
+    await button(page, 'Preview').click();
+    await confirm(button(page, 'Start'), 'Move to 2.528?');
+    await shows(row(card(page, 'Targets'), 'ci/ledger'), /Failed.*git.*5\.8\.0/s);
+
+    const spec = { action: { verb: 'upgrade', upgrade: { targetVersion: '2.999' } }, targets: { selector: {} } };
+    await sandbox.client.create(operations, { metadata: { namespace: 'ci', name: 'nowhere' }, spec });
+    await link(page, 'Operations').click();
+    await link(page, 'ci/nowhere').click();
+    await shows(head(), /Failed\s+Move to 2\.999, started by/);
+    await shows(page.getByRole('alert'), /profile.*2\.999|2\.999.*profile/i);
+  });
+
+  test('promotes under the auto policy, which rolls the controllers', async () => {
+    await visit('/versions');
+    await confirm(button(page, 'Switch to auto'), 'Every upgrade that is held now rolls out');
+    await confirm(button(page, 'Promote'), 'This rolls 1 controller on line 2.516');
+    await shows(card(page, 'Open candidates'), 'No open candidates');
+    await link(page, 'Controllers').click();
+    await shows(row(page, 'ci/archive'), /Connected\s+2\.516\.3/);
+  });
+
+  test('approves one server and then the rest, follows a task, retries and suspends', async () => {
+    const [first, , third] = fleet.servers;
+    const flashes = () => fleet.servers.map(({ host }) => host.flashes);
+    await visit('/bios/db');
+    const server = (name: string, state: string) => page.getByTitle(`${name}: ${state}`);
+
+    third.bmc.faults.taskHangs = true;
+    await server('db-1', 'awaiting approval').click();
+    await page.keyboard.press('ArrowDown');
+    expect(page.url()).toMatch(/server=db-3$/);
+    await confirm(button(card(page, 'db-3'), 'Approve'), 'Approve db-3?');
+    await shows(card(page, 'db-3'), /In progress\s+\d+%/);
+    third.bmc.faults.taskHangs = false;
+    await server('db-3', 'completed').waitFor();
+    expect(flashes()).toEqual([0, 0, 1, 0]);
+
+    first.bmc.faults.taskEndsCritical = true;
+    await confirm(button(page, 'Approve 3 servers'), 'db-1, db-2, db-4');
+    await server('db-1', 'failed').waitFor();
+    await Promise.all(['db-2', 'db-4'].map((name) => server(name, 'completed').waitFor()));
+
+    await confirm(button(page, 'Suspend'), 'never interrupted');
+    expect((await sandbox.client.get(biosVersionSets, { name: 'db' })).spec.suspend).toBe(true);
+    await confirm(button(page, 'Retry 1 server'), 'Retry db-1?');
+    await server('db-1', 'failed').waitFor({ state: 'detached' });
+  });
+
+  test('says when it is disconnected, keeps what it has, and catches up', async () => {
+    await visit('/operations');
+    await shows(main(), 'ci/nowhere');
+    await sandbox.api.stop();
+    await shows(page.getByRole('alert'), 'Disconnected');
+    await sandbox.client.delete(operations, { namespace: 'ci', name: 'nowhere' });
+    expect(await link(page, 'ci/nowhere').count()).toBe(1);
+
+    await sandbox.api.start();
+    await link(page, 'ci/nowhere').waitFor({ state: 'detached' });
+    await page.getByRole('alert').waitFor({ state: 'detached' });
+  });
+});
