@@ -22,7 +22,7 @@ export class Domains {
   }
 
   noRoomFor(target: Target): Why | undefined {
-    if (!this.#spread) return undefined;
+    if (!this.#spread || target.downAlready) return undefined;
     const { topologyKey, maxPerDomain } = this.#spread;
     const domain = this.#domainOf(target);
     const down = this.#down.get(domain)?.size ?? 0;

@@ -117,7 +117,7 @@ function admit({ targets, downElsewhere = [], execution }: Rollout, progress: Pr
   const mustWait = (target: Target): Why | undefined => {
     const busy = running.length + start.length;
     if (waveOf(target, execution) > progress.wave) return earlierWave;
-    if (held.has(target.id)) return heldElsewhere;
+    if (held.has(target.id) && !target.downAlready) return heldElsewhere;
     if (progress.canariesLeft > 0 && busy >= progress.canariesLeft) return canariesFirst;
     return busy >= limit ? noSlot : domains.noRoomFor(target);
   };

@@ -20,6 +20,8 @@ export interface Target extends Located {
   wave?: number;
   /** A running target that is known to have failed and is being put back: it is a failure, and keeps its slot. */
   doomed?: boolean;
+  /** A pending target that is in `downElsewhere` for its own earlier failure. Starting it takes no more room. */
+  downAlready?: boolean;
   /** When it succeeded; a soak counts from here. */
   finishedAt?: Date;
   /** False fails a succeeded target that is soaking, and keeps a failed one counted as down in its domain. */

@@ -1,15 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { events } from '../../src/kube/builtin.ts';
+import { events, nodes, pods } from '../../src/kube/builtin.ts';
+import { definitions } from '../../src/metal/bios/installed.ts';
 import { biosVersions, reasonOf, stateOf } from '../../src/metal/kinds/bios-version.ts';
+import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
 import { serverClaims, servers } from '../../src/metal/kinds/inventory.ts';
 import {
+  APPROVED_LABEL,
   approvalPatch,
+  HOLDER_ANNOTATION,
   INSECURE_ANNOTATION,
   NEEDED_LABEL,
   OPERATION_ANNOTATION,
   retryPatch,
 } from '../../src/metal/kinds/marks.ts';
+import { RACK_LABEL } from '../../src/sandbox/servers.ts';
 import { eventually, flashesAndReboots, realMetal, rollout } from '../metal/bios.ts';
 import { selfSigned } from '../metal/certificate.ts';
 import { useSandbox } from '../sandbox.ts';
@@ -119,6 +124,91 @@ test("a BMC's certificate must come from the chart's CA, unless its Server opts 
   await Promise.all([known.childIs('Completed Updated'), stranger.childIs('Completed Updated')]);
 });
 
+describe.concurrent('stopping before the flash', () => {
+  /** Makes a server a Node whose drain never ends. */
+  async function undrainable({ name, host }, node = {}) {
+    await client.create(nodes, { metadata: { name }, ...node });
+    const status = { nodeInfo: { systemUUID: host.uuid }, conditions: [{ type: 'Ready', status: 'False' }] };
+    await client.patch(nodes, { name }, { status }, { subresource: 'status' });
+    await sandbox.kubectl(['-n', 'default', 'wait', '--for=create', 'serviceaccount/default']);
+    await client.create(pods, {
+      metadata: { namespace: 'default', name, finalizers: ['example.com/linger'] },
+      spec: { nodeName: name, automountServiceAccountToken: false, containers: [{ name: 'main', image: 'db' }] },
+    });
+    return () => client.get(nodes, { name });
+  }
+
+  test('deleting the set gives back a server that is being drained', async (context) => {
+    const it = await rollout(sandbox, context, { name: 'abort' });
+    const node = await undrainable(it);
+    await it.start();
+    await eventually(context, async () => (await node()).spec.unschedulable).toBe(true);
+    await client.delete(biosVersionSets, { name: 'abort' });
+    await eventually(context, it.set).toBeUndefined();
+    await it.letGo();
+    expect((await node()).spec.unschedulable).toBeUndefined();
+    expect(it.bmc.accepted).toEqual([]);
+  });
+
+  test('so does FailFast, when another server fails', async (context) => {
+    const it = await rollout(sandbox, context, { name: 'fast', count: 2 });
+    const node = await undrainable(it);
+    const { faults } = it.servers[1].bmc;
+    Object.assign(faults, { taskHangs: true, taskEndsCritical: true });
+    await it.start({}, { execution: { ...together.execution, failurePolicy: 'FailFast' } });
+    await eventually(context, async () => (await node()).spec.unschedulable).toBe(true);
+    faults.taskHangs = false;
+    await it.setIs('TooManyFailures', { failedBIOSVersion: 1, pendingBIOSVersion: 1 });
+    await it.childIs('Pending AwaitingAdmission');
+    await it.letGo();
+    expect((await node()).spec.unschedulable).toBeUndefined();
+    expect(it.bmc.accepted).toEqual([]);
+  });
+
+  test('an approval that is taken back stops a server whose BMC is not ready for the request', async (context) => {
+    const it = await rollout(sandbox, context, { name: 'regret', state: 'Reserved' });
+    it.bmc.faults.refusalsDuringPost = Infinity;
+    await client.patch(servers, { name: it.name }, approvalPatch);
+    await it.start();
+    await it.childIs('InProgress Requesting');
+    await client.patch(servers, { name: it.name }, { metadata: { labels: { [APPROVED_LABEL]: null } } });
+    await it.childIs('Pending AwaitingApproval');
+    await it.letGo();
+    expect(it.bmc.accepted).toEqual([]);
+  });
+
+  test('a cordon that an earlier BIOSVersion left is taken over, so that it is not lifted midway', async (context) => {
+    const it = await rollout(sandbox, context, { name: 'heir' });
+    const metadata = { name: it.name, annotations: { [HOLDER_ANNOTATION]: 'earlier' } };
+    const node = await undrainable(it, { metadata, spec: { unschedulable: true } });
+    await it.start();
+    await eventually(context, async () => (await node()).metadata.annotations[HOLDER_ANNOTATION]).toBe('heir-heir-1');
+    await client.delete(biosVersionSets, { name: 'heir' });
+    await eventually(context, async () => (await node()).spec.unschedulable).toBeUndefined();
+  });
+});
+
+test('a server that was left off counts against its rack after an edit, and is on in the end', async (context) => {
+  await restart({ INSTAR_BIOS_BOOT_SECONDS: '1' });
+  const it = await rollout(sandbox, context, { name: 'dark', count: 2, makes: ['dell'], state: 'Reserved' });
+  it.bmc.faults.staysOff = true;
+  await client.patch(servers, { name: 'dark-1' }, approvalPatch);
+  await it.start({}, { execution: { spread: { topologyKey: RACK_LABEL, maxPerDomain: 1 } } });
+  await it.childIs('Failed PowerTimedOut');
+  await restart();
+  await client.patch(servers, { name: 'dark-2' }, approvalPatch);
+  await it.edit({ biosVersionTemplate: { updatePolicy: 'Force' } });
+  await it.childIs('Pending AwaitingApproval');
+  expect(await it.setIs('SpreadLimit')).toContain('dark-1');
+
+  it.bmc.faults.staysOff = false;
+  await client.patch(servers, { name: 'dark-1' }, approvalPatch);
+  await it.setIs('Completed');
+  expect(it.host).toMatchObject({ version: '2.0.0', power: 'On', flashes: 1, reboots: 1 });
+  expect(it.peak.perRack).toBe(1);
+  expect((await it.child()).status.leftDown).toBeUndefined();
+});
+
 test('nothing waits for ever: not a task, a version, a BMC, nor the deletion of their set', async (context) => {
   await restart({
     INSTAR_BIOS_FLASH_SECONDS: '3',
@@ -161,6 +251,15 @@ describe('the chart', () => {
     expect(await template('bios.enabled=false')).not.toMatch(
       /kind: CustomResourceDefinition|eviction|instar-operator-bios/,
     );
+  });
+
+  test("refuses an upgrade that would delete another's CRD, which has replaced its own", async () => {
+    const marks = { labels: { 'app.kubernetes.io/part-of': null }, annotations: { 'helm.sh/resource-policy': null } };
+    await client.patch(definitions, { name: crd('bmcs') }, { metadata: marks });
+    await expect(rendered()).rejects.toThrow(`kubectl annotate crd ${crd('bmcs')} helm.sh/resource-policy=keep`);
+    await sandbox.kubectl(['annotate', 'crd', crd('bmcs'), 'helm.sh/resource-policy=keep']);
+    expect(await rendered()).not.toContain(`name: ${crd('bmcs')}`);
+    expect(await client.get(definitions, { name: crd('bmcs') })).toBeDefined();
   });
 
   test("beside metal-operator, uses its CRDs, asks the claim's owner, and parks the Server", async (context) => {

@@ -71,6 +71,7 @@ describe.concurrent('a set', () => {
     const { status, metadata } = await it.child();
     expect(status.upgradeTask).toMatchObject({ state: 'Completed', percentageComplete: 100 });
     expect(status.conditions.map(({ status }) => status)).toEqual(Array(11).fill('True'));
+    expect(metadata.generation).toBe(1);
     expect(metadata.ownerReferences).toMatchObject([{ kind: 'BIOSVersionSet', name: 'mixed', controller: true }]);
     expect((await it.server()).status).toMatchObject({
       biosVersion: '2.0.0',

@@ -384,6 +384,12 @@ spec:
                 leftDown:
                   description: The server may be out of service, and counts as down for spread.
                   type: boolean
+                earlierPower:
+                  description: The power state before it was left down.
+                  type: string
+                  enum:
+                    - "On"
+                    - "Off"
                 drifted:
                   description: The server had this version, and has lost it.
                   type: boolean

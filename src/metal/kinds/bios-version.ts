@@ -38,6 +38,7 @@ export const biosVersions = defineKind({
       unreachableSince: text('Since when the BMC has given no useful answer.'),
       finishedAt: text('When its maintenance ended. Absent if none was needed, or none could begin.'),
       leftDown: z.boolean().optional().describe('The server may be out of service, and counts as down for spread.'),
+      earlierPower: z.enum(['On', 'Off']).optional().describe('The power state before it was left down.'),
       drifted: z.boolean().optional().describe('The server had this version, and has lost it.'),
     })
     .default({ state: 'Pending' }),
@@ -58,6 +59,7 @@ export type BiosState = NonNullable<BiosStatus['state']>;
 /** Reasons of the Ready condition that others act on. */
 export const AWAITING_APPROVAL = 'AwaitingApproval';
 export const AWAITING_ADMISSION = 'AwaitingAdmission';
+export const WITHDRAWN = 'Withdrawn';
 
 /** The name of the set that it belongs to, if any. */
 export function setOf({ metadata }: BiosVersion): string | undefined {

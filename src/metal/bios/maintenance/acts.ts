@@ -26,7 +26,7 @@ export async function prepare(
   const { sha256 } = version.spec.image;
   const image = sha256 || update.delivery.by === 'push' ? await measureImage(update.image, sha256) : undefined;
   if (image) checkSize(image, update.delivery.maxBytes);
-  const power = host.power === 'Off' || host.power === 'PoweringOff' ? 'Off' : 'On';
+  const power = journal.status.earlierPower ?? (host.power === 'Off' || host.power === 'PoweringOff' ? 'Off' : 'On');
   const before = { version: host.version, power, bootID: node?.bootID, at: new Date().toISOString() } as const;
   journal.advance({
     do: 'go',

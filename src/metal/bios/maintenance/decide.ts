@@ -1,4 +1,5 @@
 import type { StepName } from '../../kinds/attempt.ts';
+import { WITHDRAWN } from '../../kinds/bios-version.ts';
 import { awaitOthers, awaitOwn, flash, follow, powerOff, verify } from './decide-flash.ts';
 import { reachPower } from './decide-power.ts';
 import { type BmcView, elapsed, fail, giveBack, go, type Move, type Observed, overdue, wait, within } from './moves.ts';
@@ -8,10 +9,12 @@ export const needsBmc = (step: StepName) => step !== 'Drain' && step !== 'Park' 
 /** What a maintenance does next. From the update request on, nothing but a failure cuts it short. */
 export function nextMove(seen: Observed): Move {
   const { attempt, withdrawn, trouble, bmc } = seen;
-  if (withdrawn && !attempt.flash && !attempt.outcome) {
+  // A host that is shutting down still reads On, and would be given back just before it went off.
+  const stopping = attempt.power && bmc?.host.power !== 'Off';
+  if (withdrawn && !attempt.flash && !attempt.outcome && !stopping) {
     return giveBack(seen, {
       state: 'Pending',
-      reason: 'Withdrawn',
+      reason: WITHDRAWN,
       message: `Stopped before the flash: ${withdrawn}.`,
     });
   }
@@ -41,25 +44,28 @@ export function nextMove(seen: Observed): Move {
 }
 
 function afterTrouble(seen: Observed, trouble: NonNullable<Observed['trouble']>): Move {
-  const { flash, restarted } = seen.attempt;
+  const { flash, restarted, step } = seen.attempt;
   // A BMC that restarts gives all sorts of errors, and a flash is not abandoned over any of them.
   const patient = trouble.passing || flash !== undefined;
   if (patient && elapsed(seen, trouble.since) < seen.deadlines.outage) return wait(trouble.message);
   const message = patient ? `${trouble.message} That did not change ${within(seen, 'outage')}.` : trouble.message;
-  return fail(seen, trouble.reason, message, (patient && (flash || restarted) && true) || undefined);
+  return fail(
+    seen,
+    trouble.reason,
+    message,
+    step === 'Restore' || (patient && (flash || restarted)) ? true : undefined,
+  );
 }
 
 function drain(seen: Observed): Move {
   const { node } = seen;
   if (!node) return go('Park', 'The server is no Node of this cluster.');
   if (node.cordoned && node.pods.length === 0) return go('Park', `The Node ${node.name} is drained.`);
-  if (!node.cordoned || !overdue(seen, 'drain')) return { do: 'drain' };
-  const left = node.pods.slice(0, 5).join(', ');
-  return fail(
-    seen,
-    'DrainTimedOut',
-    `The Node ${node.name} was not drained ${within(seen, 'drain')}. Check the PodDisruptionBudgets of ${left}.`,
-  );
+  if (!overdue(seen, 'drain')) return { do: 'drain' };
+  const advice = node.cordoned
+    ? `Check the PodDisruptionBudgets of ${node.pods.slice(0, 5).join(', ')}.`
+    : 'Something refuses or lifts its cordon.';
+  return fail(seen, 'DrainTimedOut', `The Node ${node.name} was not drained ${within(seen, 'drain')}. ${advice}`);
 }
 
 function park(seen: Observed): Move {
@@ -99,7 +105,9 @@ function handBack(seen: Observed): Move {
     // A Node still reads Ready for most of a minute after its host has gone down.
     const { bootID, at } = attempt.before;
     const returned = !node.bootID || node.bootID !== bootID || Date.parse(node.readySince ?? '') > Date.parse(at);
-    if (!node.ready || !returned) {
+    // Without a flash, as when parking was called off, the host may never have gone down.
+    const stayedUp = !attempt.flash && overdue(seen, 'shutdown');
+    if (!node.ready || !(returned || stayedUp)) {
       if (!overdue(seen, 'boot')) return wait(`Waiting for the Node ${node.name} to be Ready again.`);
       return fail(
         seen,

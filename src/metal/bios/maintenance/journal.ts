@@ -106,11 +106,14 @@ export class Journal {
       verdict.state === 'Failed' ? (this.status.failedAttempts ?? 0) + 1 : this.status.failedAttempts;
     const finishedAt =
       verdict.state === 'Pending' || verdict.reason === 'UpToDate' ? undefined : new Date().toISOString();
+    const { outcome, restarted, before } = this.attempt;
+    const leftDown = outcome?.down || (verdict.state === 'Completed' || restarted ? undefined : this.status.leftDown);
     await this.#write(verdict, {
       attempt: undefined,
       failedAttempts,
       finishedAt,
-      leftDown: this.attempt.outcome?.down,
+      leftDown,
+      earlierPower: leftDown ? (before?.power ?? this.status.earlierPower) : undefined,
     });
   }
 

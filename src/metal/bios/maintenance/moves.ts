@@ -19,6 +19,7 @@ export interface BmcView {
 
 export interface NodeView {
   name: string;
+  /** By this BIOSVersion or by a person. Another BIOSVersion's cordon could be lifted at any moment. */
   cordoned: boolean;
   ready: boolean;
   readySince?: string;

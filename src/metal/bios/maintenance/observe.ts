@@ -47,7 +47,7 @@ export function viewCluster(
     parking: server && estate.installed.servers.foreign ? { parked, requested: operationOf(server) } : undefined,
     node: node && {
       name: node.metadata.name,
-      cordoned: node.spec?.unschedulable ?? false,
+      cordoned: !!node.spec?.unschedulable && (holderOf(node) ?? version.metadata.name) === version.metadata.name,
       ready: readyOf(node)?.status === 'True',
       readySince: readyOf(node)?.lastTransitionTime,
       bootID: node.status?.nodeInfo?.bootID,
@@ -58,7 +58,7 @@ export function viewCluster(
   };
 }
 
-function withdrawal(estate: Estate, version: BiosVersion, { step }: Attempt): string | undefined {
+function withdrawal(estate: Estate, version: BiosVersion, { parked }: Attempt): string | undefined {
   const server = estate.servers.get(version.spec.serverRef.name);
   const setName = setOf(version);
   const set = estate.sets.get(setName ?? '');
@@ -71,8 +71,8 @@ function withdrawal(estate: Estate, version: BiosVersion, { step }: Attempt): st
     return 'its set has halted';
   }
   // Parking takes a Server out of Available, which would read as a lost approval.
-  const early = step === 'Prepare' || step === 'Drain';
-  return early && missingApproval(version.spec, server, estate.claimOf(server))
+  const excused = parked && !server.spec.serverClaimRef;
+  return !excused && missingApproval(version.spec, server, estate.claimOf(server))
     ? 'the approval was withdrawn'
     : undefined;
 }

@@ -14,6 +14,7 @@ export interface Observed {
   /** Every Server that is claimed, or that a failed update left down. */
   down: Located[];
   serverOf(child: BiosVersion): Server | undefined;
+  isTaken(server: Server): boolean;
   isHealthy(server: Server): boolean;
   now: Date;
 }
@@ -38,7 +39,7 @@ function progressOf(seen: Observed, { server, child }: Member, soaks: boolean): 
   if (standing === 'Pending') {
     const ready =
       reasonOf(child) === AWAITING_ADMISSION && hasTemplate(child, seen.set) && !child.metadata.deletionTimestamp;
-    return { state: ready ? 'pending' : 'blocked' };
+    return { state: ready ? 'pending' : 'blocked', downAlready: leftDown && !seen.isTaken(server) };
   }
   // A server that was never admitted, being up to date or unfit, says nothing about the image.
   if (!finishedAt) return { state: 'skipped' };

@@ -25,6 +25,7 @@ function observe({ estate, claimer }: Context, set: BiosVersionSet): Observed {
       .filter((server) => claimer.isTaken(server) || leftDown.has(server.metadata.name))
       .map(({ metadata }) => ({ id: metadata.name, labels: metadata.labels })),
     serverOf: (child) => estate.servers.get(child.spec.serverRef.name),
+    isTaken: (server) => claimer.isTaken(server),
     isHealthy(server) {
       const node = server.status?.powerState === 'Off' ? undefined : estate.nodeOf(server);
       return server.status?.state !== 'Error' && (!node || readyOf(node)?.status === 'True');

@@ -53,7 +53,7 @@ export function statusOf(
       return { reason: (others.length === 0 && first) || 'ServersNotReady', message: '' };
     }
     if (plan.because.reason === 'SpreadLimit') {
-      const names = grouped(down.map(({ id }) => ['In maintenance, or failed and not yet retried', id]));
+      const names = grouped(down.map(({ id }) => ['In maintenance, or left down by a failure', id]));
       return { ...plan.because, message: `${plan.because.message} ${names}.` };
     }
     if (plan.state !== 'succeeded') return plan.because;

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { type Inspection, inspect, recordHost } from '../inspect.ts';
 import { nextLook } from '../settings.ts';
 import { admission, type Observed } from './decide.ts';
-import { announce, judged, upToDate, type Verdict } from './status.ts';
+import { aftermath, announce, judged, upToDate, type Verdict } from './status.ts';
 
 async function ask({ bmcs }: Context, version: BiosVersion, server: Server | undefined, retry: boolean) {
   try {
@@ -34,7 +34,10 @@ export async function check(context: Context, seen: Observed, why: 'new' | 'retr
       return { version, again: found.passing ? new Date(now.getTime() + deadlines.outage) : undefined };
     const waits = found.passing && now.getTime() - Date.parse(since) < deadlines.outage;
     const verdict: Verdict = { state: waits ? 'Pending' : 'Failed', reason: found.reason, message: found.message };
-    const saved = await save(verdict, waits ? { unreachableSince: since, drifted: earlier.drifted } : {});
+    const saved = await save(verdict, {
+      ...aftermath(version),
+      ...(waits && { unreachableSince: since, drifted: earlier.drifted }),
+    });
     if (!waits) announce(runtime, version, verdict);
     return { version: saved, again: waits ? nextLook(since, 12 * deadlines.poll, now, found.retryAfterMs) : undefined };
   }
@@ -47,7 +50,12 @@ export async function check(context: Context, seen: Observed, why: 'new' | 'retr
         earlier.state === 'Completed' ? version : await save(upToDate(version.spec.version), { installedVersion }),
     };
   }
-  const status = { installedVersion, drifted: earlier.drifted || earlier.state === 'Completed' || undefined };
+  const isUp = found.host.power === 'On' && !found.host.booting;
+  const status = {
+    ...(isUp ? {} : aftermath(version)),
+    installedVersion,
+    drifted: earlier.drifted || earlier.state === 'Completed' || undefined,
+  };
   const step = server && admission({ ...seen, version: { ...version, status } }, server);
   const waiting = step?.do === 'wait' ? step : { reason: 'UpdateNeeded', message: `The BIOS is ${installedVersion}.` };
   return { version: await save({ ...waiting, state: 'Pending' }, status) };

@@ -1,5 +1,13 @@
 import type { KubeObject } from '../../../kube/objects.ts';
-import { AWAITING_ADMISSION, AWAITING_APPROVAL, type BiosVersion, isCurrent, setOf } from '../../kinds/bios-version.ts';
+import {
+  AWAITING_ADMISSION,
+  AWAITING_APPROVAL,
+  type BiosVersion,
+  isCurrent,
+  reasonOf,
+  setOf,
+  WITHDRAWN,
+} from '../../kinds/bios-version.ts';
 import type { BiosVersionSet } from '../../kinds/bios-version-set.ts';
 import type { Server } from '../../kinds/inventory.ts';
 import { OPERATION_ANNOTATION, SET_ANNOTATION } from '../../kinds/marks.ts';
@@ -87,8 +95,12 @@ export function admission({ version, claim, set, siblings, parks }: Observed, se
       `The Server is in the state ${state}. metal-operator parks only one that is Available or Reserved.`,
     );
   }
+  if (parks && operationOf(server).startsWith('ignore')) {
+    return wait('ServerNotReady', `Remove the Server's annotation ${OPERATION_ANNOTATION}, so that it can be parked.`);
+  }
   const unapproved = missingApproval(spec, server, claim);
   if (unapproved) return wait(AWAITING_APPROVAL, unapproved);
-  if (holder) return { do: 'begin' };
+  // One that was withdrawn gives its claim up, and waits for a new turn.
+  if (holder && !(setName && reasonOf(version) === WITHDRAWN)) return { do: 'begin' };
   return setName ? wait(AWAITING_ADMISSION, `Waiting for its turn in the BIOSVersionSet ${setName}.`) : { do: 'claim' };
 }

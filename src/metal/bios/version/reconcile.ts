@@ -13,7 +13,7 @@ import { holderOf, readyOf } from '../estate.ts';
 import { askOwner, cordon, mark, releaseServer, setFinalizer } from '../holds.ts';
 import { check } from './check.ts';
 import { nextStep, type Observed, wantsRetry } from './decide.ts';
-import { judged } from './status.ts';
+import { aftermath, judged } from './status.ts';
 
 export function observe({ estate }: Context, version: BiosVersion): Observed {
   const server = estate.servers.get(version.spec.serverRef.name);
@@ -57,7 +57,12 @@ export async function reconcileVersion(context: Context, name: string): Promise<
       break;
     case 'wait': {
       const { installedVersion, drifted } = reasonOf(version) ? (version.status ?? {}) : {};
-      const status = { installedVersion, drifted, ...judged(version, { ...step, state: 'Pending' }) };
+      const status = {
+        installedVersion,
+        drifted,
+        ...aftermath(version),
+        ...judged(version, { ...step, state: 'Pending' }),
+      };
       version = await client.updateStatus(biosVersions, version, status);
     }
   }
@@ -73,6 +78,7 @@ async function begin({ runtime: { client } }: Context, pending: BiosVersion): Pr
   const version = await setFinalizer(client, biosVersions, pending, true);
   await client.updateStatus(biosVersions, version, {
     ...judged(version, { state: 'InProgress', reason: 'Preparing', message: 'Checking the server and the image.' }),
+    ...aftermath(version),
     installedVersion: version.status?.installedVersion,
     attempt: { step: 'Prepare', since: new Date().toISOString(), version: version.spec.version.trim() },
   });
@@ -84,9 +90,11 @@ async function letGo(context: Context, name: string, held: Server[], version?: B
   for (const node of estate.nodesHeldBy(name)) {
     const ready = readyOf(node);
     // The Node of a server that may still be flashing stays cordoned until it has come back, or a person acts.
-    const { leftDown, finishedAt = '' } = version?.status ?? {};
+    const { leftDown, finishedAt } = version?.status ?? {};
     const inDoubt =
-      leftDown && !(Date.parse(ready?.lastTransitionTime ?? '') >= Math.floor(Date.parse(finishedAt) / 1000) * 1000);
+      leftDown &&
+      finishedAt &&
+      !(Date.parse(ready?.lastTransitionTime ?? '') >= Math.floor(Date.parse(finishedAt) / 1000) * 1000);
     if (ready?.status === 'True' && !inDoubt) await cordon(runtime.client, node, null);
   }
   if (!version || stateOf(version) !== 'Pending') {

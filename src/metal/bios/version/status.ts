@@ -16,6 +16,12 @@ export function judged(version: BiosVersion, { state, reason, message }: Verdict
   return { ...observed(version, [...steps, ready]), state };
 }
 
+/** What an earlier failure did to the server. Neither an edit nor a retry undoes that. */
+export const aftermath = ({ status }: BiosVersion): BiosStatus => ({
+  leftDown: status?.leftDown,
+  earlierPower: status?.earlierPower,
+});
+
 export const upToDate = (version: string): Verdict => ({
   state: 'Completed',
   reason: 'UpToDate',
