@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { events, nodes, pods, secrets } from '../../src/kube/builtin.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
+import { wantsRetry } from '../../src/metal/bios/version/decide.ts';
 import { biosVersions } from '../../src/metal/kinds/bios-version.ts';
 import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
 import { bmcSecrets, bmcs, servers } from '../../src/metal/kinds/inventory.ts';
@@ -245,6 +246,11 @@ describe.concurrent('a BMC', () => {
     await it.start({}, { execution: { maxParallel: 4 } });
     expect(await it.setIs('ServersFailed', { failedBIOSVersion: 4 })).toContain('CredentialsRejected: locked-1');
     expect(it.bmc.sessions.failedLogins).toBe(1);
+    for (const index of [0, 1, 2, 3]) {
+      await client.patch(biosVersions, it.childRef(index), retryPatch);
+      await eventually(context, async () => wantsRetry(await it.child(index))).toBe(false);
+    }
+    expect(it.bmc.sessions.failedLogins).toBe(2);
     await client.patch(
       bmcSecrets,
       { name: 'locked' },

@@ -12,6 +12,8 @@ import { type Credentials, Session } from '../redfish/session.ts';
 import type { Address } from '../redfish/transport.ts';
 import type { Settings } from './settings.ts';
 
+const FRESH_REJECTION_MS = 60_000;
+
 const missing = (message: string) => new RedfishError('NotConfigured', message);
 
 /** The open sessions: one for each BMC, shared by the BIOSVersions that use it, and closed when the last leaves. */
@@ -19,7 +21,7 @@ export class Bmcs {
   readonly #sessions = new Map<string, { session: Session; users: Set<string> }>();
   readonly #visits = new Map<string, { key: string; machine?: Machine }>();
   /** Outlives the session, so that the other Systems of a BMC do not each try a wrong password. */
-  readonly #rejections = new Map<string, RedfishError>();
+  readonly #rejections = new Map<string, { error: RedfishError; at: number; told: Set<string> }>();
   #closed = false;
 
   constructor(
@@ -35,9 +37,13 @@ export class Bmcs {
     if (!server) throw missing(`The Server ${spec.serverRef.name} is gone.`);
     const { address, credentials } = await this.#locate(server);
     const key = digestOf([address.origin, address.insecureSkipVerify, credentials]);
-    if (retry) this.#rejections.delete(key);
     const rejection = this.#rejections.get(key);
-    if (rejection) throw rejection;
+    // A set retries all the Systems of a BMC together, and the first to be rejected answers for the rest.
+    if (rejection && !(retry && (rejection.told.has(name) || Date.now() - rejection.at > FRESH_REJECTION_MS))) {
+      rejection.told.add(name);
+      throw rejection.error;
+    }
+    this.#rejections.delete(key);
     if (this.#closed) throw new Error('The operator is stopping.');
 
     const shared = this.#sessions.get(key) ?? { session: new Session(address, credentials), users: new Set<string>() };
@@ -58,7 +64,9 @@ export class Bmcs {
     const key = this.#visits.get(name)?.key ?? '';
     const shared = this.#sessions.get(key);
     this.#visits.delete(name);
-    if (shared?.session.rejection) this.#rejections.set(key, shared.session.rejection);
+    const error = shared?.session.rejection;
+    if (error)
+      this.#rejections.set(key, { error, at: Date.now(), told: new Set(this.#rejections.get(key)?.told).add(name) });
     if (!shared?.users.delete(name) || shared.users.size > 0) return;
     this.#sessions.delete(key);
     await shared.session.close();
