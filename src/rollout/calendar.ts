@@ -54,6 +54,9 @@ function schedule(cron: string, timezone: string): Cron {
   try {
     // Croner would take anything with a colon for a single date.
     if (cron.includes(':')) throw new Error('it has a colon');
+    // Its own message would offer six or seven fields.
+    const fields = cron.trim().split(/\s+/).length;
+    if (fields !== 5 && !cron.includes('@')) throw new Error(`it has ${fields}`);
     return new Cron(cron.trim(), { timezone, mode: '5-part' });
   } catch (error) {
     const cause = (error as Error).message.replace(/^CronPattern: |\.$/g, '');

@@ -56,6 +56,11 @@ test.each([
   expect(closed.message).toContain('execution.windows[1]');
 });
 
+test('a cron line with a field missing is told how many it has', () => {
+  const { message } = closedBecause({ windows: [{ cron: '0 22 * *', duration: '1h' }] }, new Date());
+  expect(message).toContain('is not a five-field cron line such as "0 22 * * SAT" (it has 4).');
+});
+
 test('no text in a window makes it throw', () => {
   const field = fc.oneof(fc.stringMatching(/^[0-9*,/?#LW+-]{1,5}$/), fc.constant('*'));
   const cron = fc.oneof(
