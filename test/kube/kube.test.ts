@@ -1,6 +1,8 @@
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
+import { candidates } from '../../src/jenkins/kinds/candidate.ts';
 import { Activity, entriesOf, JOURNAL } from '../../src/kube/activity.ts';
 import { configMaps, events, leases } from '../../src/kube/builtin.ts';
 import { Caches } from '../../src/kube/caches.ts';
@@ -172,6 +174,47 @@ describe('the chart', () => {
       `system:serviceaccount:${namespace}:instar`,
     ]);
     expect((await asked.catch(() => 'no')).trim()).toBe(verdict);
+  });
+
+  test("lets nobody sign in another's name, but a backup tool", async () => {
+    await sandbox.kubectl([
+      'create',
+      'clusterrole',
+      'signer',
+      '--verb=create',
+      '--resource=profilecandidates,broodoperations',
+    ]);
+    const [signer, backup] = [
+      await sandbox.addUser('signer', 'signer'),
+      await sandbox.addUser('backup', 'cluster-admin'),
+    ];
+    const admin = { username: 'admin', token: sandbox.adminToken };
+    const approve = ({ token }, by) =>
+      client.with({ token }).create(candidates, {
+        metadata: { generateName: 'signed-' },
+        spec: { profileRef: 'none', resolveVersion: '2.528.3', approval: { by, revision: 'r' } },
+      });
+    const request = ({ token }, requestedBy) =>
+      client.with({ token }).create(operations, {
+        metadata: { generateName: 'signed-', namespace: 'default' },
+        spec: { action: { verb: 'restart' }, targets: { selector: {} }, requestedBy },
+      });
+    const outcome = (write) =>
+      write.then(
+        () => 'stored',
+        ({ message }) => message,
+      );
+    for (const sign of [approve, request]) {
+      for (const user of [signer, admin]) {
+        await expect.poll(() => outcome(sign(user, user.username))).toBe('stored');
+        expect(await outcome(sign(user, 'another'))).toContain(`your own user name, ${user.username}`);
+      }
+      expect(await outcome(sign(backup, 'another'))).toBe('stored');
+    }
+    const { metadata } = await approve(signer, signer.username);
+    const moved = client.patch(candidates, metadata, { spec: { approval: { revision: 'unreviewed' } } });
+    expect(await outcome(moved)).toContain('your own user name');
+    expect(await outcome(client.patch(candidates, metadata, { metadata: { labels: { a: 'b' } } }))).toBe('stored');
   });
 
   test('makes an Ingress only with TLS, and refuses values that it does not know', async () => {

@@ -48,10 +48,11 @@ spec:
         oldObject != null && object.spec.?approval == oldObject.spec.?approval &&
         object.spec.?requestedBy == oldObject.spec.?requestedBy
   validations:
-    # The verb "restore" lets a backup tool put back what others signed.
+    # The verb "restore" lets a backup tool put back what others signed. A person's wildcard does not grant it.
     - expression: >-
         variables.signer in ["", request.userInfo.username] || variables.unchanged ||
-        authorizer.requestResource.check("restore").allowed()
+        authorizer.requestResource.check("restore").allowed() &&
+        (request.userInfo.username.startsWith("system:serviceaccount:") || !authorizer.requestResource.check("*").allowed())
       messageExpression: >-
         "spec.approval.by and spec.requestedBy must be your own user name, " + request.userInfo.username
       reason: Forbidden
