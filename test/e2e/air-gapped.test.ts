@@ -32,9 +32,9 @@ async function pack(args: string[], input: string) {
   const outcome = await run(process.execPath, [INSTAR, 'pack', ...args], { cwd: dir, env: {}, input });
   expect(outcome).toMatchObject({ code: 0 });
 }
-async function build(core: string, list: string) {
+async function build(core: string, list: string, ...more: string[]) {
   site.release(core);
-  await pack(['build', '-', '--core', core, '--update', '--upstream-url', site.url], list);
+  await pack(['build', '-', '--core', core, '--update', '--upstream-url', site.url, ...more], list);
 }
 const push = (core: string, tag?: string) =>
   pushPack(join(dir, `plugins-${core}.tar`), registry.open(ref, access), { parallel: 4, tag });
@@ -87,6 +87,7 @@ test('from pack build to an upgraded, Connected controller, with no request to t
   await addProfile('lts', '2.528.1', 'git\nconfiguration-as-code\nace-editor\n');
   await client.create(controllers, { metadata: TEAM, spec: { version: '2.528' } });
   await says(profiles, { name: 'lts' }, 'Ready').toContain('no pack for Jenkins 2.528.1');
+  await build('2.528.3', 'configuration-as-code\n', '-o', 'wrong.tar');
   await build('2.528.3', 'git\nconfiguration-as-code\n');
   site.requests.length = 0;
 
@@ -95,10 +96,13 @@ test('from pack build to an upgraded, Connected controller, with no request to t
   await lookNow();
   await expect.poll(() => statusOf(controllers, TEAM)).toMatchObject({ phase: 'Connected', jenkinsVersion: '2.528.1' });
 
-  // Nobody tells it of this one.
-  await push('2.528.3');
+  // Nobody tells it of this one, which was built from the wrong list.
+  await pushPack(join(dir, 'wrong.tar'), registry.open(ref, access), { parallel: 4, tag: 'q4' });
   const candidate = { name: 'lts-2-528-3' };
-  await expect.poll(() => statusOf(candidates, candidate)).toMatchObject({ phase: 'Ready' });
+  await expect.poll(() => statusOf(candidates, candidate)).toMatchObject({ phase: 'Ready', changes: { added: [] } });
+  await push('2.528.3', 'q4');
+  await lookNow();
+  await expect.poll(() => statusOf(candidates, candidate)).toMatchObject({ phase: 'Ready', changes: { added: [{}] } });
   const { changes } = await statusOf(candidates, candidate);
   expect(changes.added).toEqual([{ id: 'plain-credentials', version: '199.v1e2f' }]);
   expect(changes.updated.map(({ id }) => id)).toEqual(['credentials', 'git', 'git-client', 'script-security']);

@@ -36,9 +36,9 @@ async function resolveClosure(
   { fleet, source }: Sources,
 ) {
   const { status, spec } = candidate;
-  // What a person is reviewing stays as it is, whatever upstream releases meanwhile.
+  // What a person is reviewing stays as it is, whatever upstream releases meanwhile. A pack is pushed on purpose.
   const kept = status?.basis === basis && status.revision && (await fleet.revisions.get(status.revision));
-  if (kept) return { revision: kept, changes: status.changes };
+  if (kept && !(await source.isCurated?.(spec.resolveVersion))) return { revision: kept, changes: status.changes };
   const catalog = await source.catalog(spec.resolveVersion);
   const next = await advance(current, list, spec.resolveVersion, catalog);
   return 'conflicts' in next ? next : { ...next, changes: changesOf(current, next.revision, catalog) };

@@ -13,6 +13,8 @@ function disabled(cause: string): UpstreamError {
   return new UpstreamError('UpstreamMetadataDisabled', `jenkins.upstreamURL is empty, and ${cause}`);
 }
 
+const hasPack = ({ packs }: Stock, core: string) => packs.some((pack) => pack.core === core);
+
 /** Stands in for the update site when upstream is off. A core version is known once a pack was built for it. */
 export function packSource(
   storage: Pick<PackStorage, 'read'>,
@@ -30,12 +32,17 @@ export function packSource(
   return {
     async catalog(core) {
       const stock = await currentStock();
-      if (stock.packs.some((pack) => pack.core === core)) return packCatalog(stock, core);
+      if (hasPack(stock, core)) return packCatalog(stock, core);
       const readable = stock.unreadable.length > 0 ? 'readable ' : '';
       throw disabled(
         `the UpdateCenter has no ${readable}pack for Jenkins ${core}. Run "instar pack build --core ${core}" and push the result.`,
       );
     },
+    isCurated: (core) =>
+      currentStock().then(
+        (stock) => hasPack(stock, core) && stock.unreadable.length === 0,
+        () => false,
+      ),
     ltsPatches: async () => newestPatches((await currentStock()).packs.map(({ core }) => core)),
     expire() {},
   };
