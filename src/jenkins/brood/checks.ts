@@ -147,8 +147,9 @@ function servability(profile: string | undefined, { candidates }: Sources): Verd
       ({ spec, status }) => spec.profileRef === profile && ['Pending', 'Ready'].includes(status?.phase ?? 'Pending'),
     )
     .map((candidate) => {
-      const { status = 'Unknown', message = 'It has not been checked yet.' } =
-        conditionOf(candidate, 'PluginsServable') ?? {};
+      const { status = 'Unknown', reason, message: own } = conditionOf(candidate, 'PluginsServable') ?? {};
+      const cause = reason === 'NotChecked' ? conditionOf(candidate, 'Ready')?.message : own;
+      const message = cause ?? 'It has not been checked yet.';
       return {
         status,
         message: `PluginsServable is ${status} on the candidate ${candidate.metadata.name}. ${message}`,

@@ -100,6 +100,12 @@ test('a target that waited for a verdict on its plugins goes once there is one',
   const sources = sourcesWith([controller('a')], { candidates: [candidate] });
   const operation = await started(request(), sources);
   expect(decide(operation, sources, now).status.conditions[0].message).toContain('lts-2-528-4');
+  const conditions = [
+    { type: 'PluginsServable', status: 'Unknown', reason: 'NotChecked' },
+    { type: 'Ready', status: 'False', message: 'There is no pack.' },
+  ];
+  sources.candidates.put({ ...candidate, status: { conditions } });
+  expect(decide(operation, sources, now).status.conditions[0].message).toContain('There is no pack.');
   sources.candidates.put({ ...candidate, status: { conditions: [{ type: 'PluginsServable', status: 'True' }] } });
   expect(acts(decide(operation, sources, now))).toEqual(['claim a']);
 });
