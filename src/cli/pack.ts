@@ -1,4 +1,4 @@
-import { access, constants, readFile } from 'node:fs/promises';
+import { access, constants, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError, Option } from 'commander';
@@ -36,6 +36,9 @@ async function build(file: string, flags: ResolveFlags & { output?: string; para
   await access(dirname(output), constants.W_OK).catch(({ code }) => {
     throw new Error(`cannot write in ${dirname(output)} (${code}). Choose another --output.`);
   });
+  if ((await stat(output).catch(() => undefined))?.isDirectory()) {
+    throw new Error(`${output} is a folder. Give --output the name of a file.`);
+  }
   const { site, catalog, plugins } = await resolveFile(file, flags);
   const report = progress();
   const { tag, archives } = await buildPack(output, { core, plugins }, catalog, {

@@ -54,6 +54,11 @@ test('a wrong checksum writes no pack', async () => {
   expect(await readdir(scratch)).toEqual([]);
 });
 
+test('a folder as the output is refused before anything is downloaded', async () => {
+  const outcome = await pack(['build', '-', '--core', '2.528.3', '-o', '.'], 'ldap');
+  expect(outcome).toMatchObject({ code: 1, stderr: 'instar: . is a folder. Give --output the name of a file.\n' });
+});
+
 test('Ctrl-C leaves no temporary files', async () => {
   site.fail('stalled', { path: /ldap\.hpi/ });
   const child = spawn(process.execPath, [INSTAR, 'pack', 'build', '-', '--core', '2.528.3', '-o', 'no.tar'], {

@@ -57,7 +57,8 @@ export class Session {
   }
 
   async send(target: URL, call: Call = {}): Promise<Reply> {
-    if (call.method === 'POST' || call.method === 'PUT') this.actions = 'pull,push';
+    // Even a HEAD is asked only on the way to a push.
+    if (call.method && call.method !== 'GET') this.actions = 'pull,push';
     let url = target;
     let logins = 0;
     for (let hop = 0; hop <= MAX_HOPS; hop++) {
