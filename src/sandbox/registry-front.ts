@@ -6,6 +6,8 @@ import { json, text } from 'node:stream/consumers';
 /** What production registries have and crane lacks. It may be changed while the registry runs. */
 export interface RegistryBehaviour {
   login?: { scheme: 'basic' | 'token'; username: string; password: string; refreshToken?: string };
+  /** Denies every push, as to a login that may only pull. */
+  readOnly?: boolean;
   /** Tags on a page, whatever the client asks for. */
   pageSize?: number;
   /** Sends blob downloads on to another origin, as registries on object storage do. */
@@ -26,6 +28,8 @@ export interface Front {
   storageUrl: string;
   scheme: string;
 }
+
+const isRead = ({ method }: IncomingMessage) => method === 'GET' || method === 'HEAD';
 
 function refuse(response: ServerResponse, status: number, code: string, headers = {}): void {
   response.writeHead(status, { 'content-type': 'application/json', ...headers });
@@ -75,7 +79,7 @@ export function registryFront(front: Front): RequestListener {
     if (!behaviour.login) return undefined;
     if (behaviour.login.scheme === 'basic') return knowsPassword(request) ? undefined : 'Basic realm="sandbox"';
     const repository = /^\/v2\/(.+)\/(blobs|manifests|tags)\//.exec(url.pathname)?.[1];
-    const scope = `repository:${repository}:${['GET', 'HEAD'].includes(request.method ?? '') ? 'pull' : 'pull,push'}`;
+    const scope = `repository:${repository}:${isRead(request) ? 'pull' : 'pull,push'}`;
     const granted = tokens.get(request.headers.authorization ?? '');
     if (granted !== undefined && (!repository || granted.includes(scope))) return undefined;
     return `Bearer realm="${url.origin}/token",service="sandbox"${repository ? `,scope="${scope}"` : ''}`;
@@ -101,6 +105,7 @@ export function registryFront(front: Front): RequestListener {
     if (url.pathname === '/token') return issueToken(url, request, response);
     const login = challenge(url, request);
     if (login) return refuse(response, 401, 'UNAUTHORIZED', { 'www-authenticate': login });
+    if (behaviour.readOnly && !isRead(request)) return refuse(response, 403, 'DENIED');
     if (behaviour.pageSize && url.pathname.endsWith('/tags/list')) return pageOfTags(url, behaviour.pageSize, response);
     if (behaviour.redirectBlobs && request.method === 'GET' && url.pathname.includes('/blobs/sha256:')) {
       return response.writeHead(307, { location: front.storageUrl + url.pathname }).end();

@@ -9,6 +9,7 @@ import { Refusal } from '../upstream/packs/oci/session.ts';
 import type { Store } from '../upstream/packs/storage.ts';
 import type { PluginSource } from '../upstream/source.ts';
 import { archiveHas } from './origins.ts';
+import { putEmptyConfig } from './pull-through.ts';
 import type { Finding } from './verdict.ts';
 
 export interface PinInUse extends Pin {
@@ -47,6 +48,14 @@ async function isIntact(registry: Registry, archive: Archive): Promise<boolean> 
   }
 }
 
+/** Pull-through serves only what it has stored, and many a login can only read. */
+async function mayStore(registry: Registry): Promise<true> {
+  await putEmptyConfig(registry).catch((error: Error) => {
+    throw new Error(`Pull-through cannot store archives. ${error.message}`);
+  });
+  return true;
+}
+
 /** Finds out how pins stand. It reads each stored archive through, so that damage shows before a controller restarts. */
 export class Audit {
   readonly #upstream: PluginSource | undefined;
@@ -76,10 +85,13 @@ export class Audit {
         }
       }
       if (!enabled) return { state: 'NotStored' };
-      return elsewhere(pin).then(
-        (state) => ({ state }),
-        (error: Error) => ({ state: 'Unchecked', cause: error.message }),
-      );
+      try {
+        const state = await elsewhere(pin);
+        if (state === 'Pullable') await this.#ask(registry.name, () => mayStore(registry));
+        return { state };
+      } catch (error) {
+        return { state: 'Unchecked', cause: (error as Error).message };
+      }
     };
     return inLanes(pins, async (pin) => ({ pin, ...(await stateOf(pin)) }), AT_ONCE);
   }

@@ -12,6 +12,14 @@ import type { Registry } from '../upstream/packs/oci/registry.ts';
 import { RegistryError } from '../upstream/packs/oci/session.ts';
 
 const EMPTY = Buffer.from('{}');
+const config = describe('application/vnd.oci.empty.v1+json', EMPTY);
+
+/** Every pulled archive shares this blob, so sending it is also a harmless way to learn whether we may push. */
+export function putEmptyConfig(registry: Registry): Promise<void> {
+  return registry.putBlob(config, async function* () {
+    yield EMPTY;
+  });
+}
 
 /** Streams a release from the first origin that has the right bytes into the registry. It never touches a disk. */
 export async function pull(pin: Pin, origins: (() => Promise<Reply>)[], registry: Registry): Promise<Archive> {
@@ -37,12 +45,7 @@ async function store(pin: Pin, origin: () => Promise<Reply>, registry: Registry)
       yield chunk;
     }
   });
-  const config = describe('application/vnd.oci.empty.v1+json', EMPTY);
-  if (!(await registry.hasBlob(config))) {
-    await registry.putBlob(config, async function* () {
-      yield EMPTY;
-    });
-  }
+  if (!(await registry.hasBlob(config))) await putEmptyConfig(registry);
   const archive = { ...pin, size };
   // Registries collect blobs that no manifest names.
   const manifest = writeManifest(PULLED_TYPE, config, [archive]);

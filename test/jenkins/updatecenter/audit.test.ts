@@ -2,7 +2,10 @@ import { afterAll, afterEach, expect, test } from 'vitest';
 import { Audit } from '../../../src/jenkins/updatecenter/audit.ts';
 import { UpdateSite } from '../../../src/jenkins/upstream/update-site.ts';
 import { startUpdateSite } from '../../../src/sandbox/update-site.ts';
+import { useRegistry } from '../../packs.ts';
 
+const registry = await useRegistry();
+const store = { registry: registry.open(registry.newRef()), stock: { archives: new Map() } };
 const site = await startUpdateSite({ newest: '2.528.1' });
 const core = '2.528.3';
 const before = await new UpdateSite(site).catalog(core);
@@ -20,7 +23,7 @@ const pins = [
 ].map((pin) => ({ ...pin, core }));
 
 async function states(audit: Audit, pullThrough: object, some = pins) {
-  const findings = await audit.findings(some, { spec: { pullThrough } }, { stock: { archives: new Map() } });
+  const findings = await audit.findings(some, { spec: { pullThrough } }, store);
   return findings.map(({ state }) => state).join(' ');
 }
 const newAudit = () => new Audit(new UpdateSite(site), fetch);
@@ -40,6 +43,12 @@ test('while upstream is down the archive site still counts, and nothing is calle
   site.heal();
   audit.forget();
   expect(await states(audit, pullThrough)).toBe('Pullable Pullable Pullable NotListed');
+});
+
+test('nothing is called pullable with a login that cannot push', async () => {
+  registry.behave({ readOnly: true });
+  const [finding] = await newAudit().findings(pins, { spec: { pullThrough: { enabled: true } } }, store);
+  expect(finding).toMatchObject({ state: 'Unchecked', cause: expect.stringMatching(/cannot store.*HTTP 403/) });
 });
 
 test('a site that is down is not asked about every pin, nor again at once', async () => {
