@@ -1,33 +1,32 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { useSandbox } from '../sandbox.ts';
 import { faults, fits } from './faults.ts';
 import { startHarness } from './harness.ts';
 import { sandboxOptions, stories } from './stories.ts';
 
 const harness = await startHarness(await useSandbox(sandboxOptions));
-const chosen = process.env.STORY?.split(',') ?? Object.keys(stories);
+const names = process.env.STORY?.split(',') ?? Object.keys(stories);
+const clean = {};
+for (const name of names) clean[name] = await harness.run(stories[name].tell);
 
-for (const name of chosen) {
-  const { tell, ending } = stories[name];
-  const clean = await harness.run(tell);
-  if (process.env.TRACE) console.log(clean.trace.join('\n'), JSON.stringify(clean.outcome));
+/** Without a point, the fault strikes them all in one run, also those that only a disturbed run comes to. */
+async function endsTheSame({ skip, annotate }, name, fault, point) {
+  const faultAt = (each) => (point ?? each) === each && fault;
+  const { outcome, struck, trace } = await harness.run(stories[name].tell, faultAt, faults[fault].env);
+  if (process.env.TRACE) console.log(trace.join('\n'));
+  expect(outcome, trace.join('\n')).toEqual(clean[name].outcome);
+  skip(struck.length === 0, 'the point did not come in this run');
+  if (!point) await annotate(`${struck.length} points struck`);
+}
 
-  async function endsTheSame({ skip, annotate }, fault, point) {
-    const faultAt = (each) => (point ?? each) === each && fault;
-    const { outcome, struck, trace } = await harness.run(tell, faultAt, faults[fault].env);
-    if (process.env.TRACE) console.log(trace.join('\n'));
-    expect(outcome, trace.join('\n')).toEqual(clean.outcome);
-    skip(struck.length === 0, 'the point did not come in this run');
-    if (struck.length > 1) await annotate(`${struck.length} points struck`);
+test.each(names)('%s clean', (name) => {
+  expect(clean[name].outcome).toMatchObject({ ...stories[name].ending, needless: [], crashes: [] });
+});
+
+const pairs = Object.keys(faults).flatMap((fault) => names.map((name) => [name, fault]));
+for (const [name, fault] of pairs) test(`${name} ${fault} everywhere`, (context) => endsTheSame(context, name, fault));
+for (const [name, fault] of pairs) {
+  for (const point of clean[name].points.filter((each) => fits(fault, each))) {
+    test(`${name} ${fault} at ${point}`, (context) => endsTheSame(context, name, fault, point));
   }
-
-  describe(name, () => {
-    test('clean', () => expect(clean.outcome).toMatchObject({ ...ending, needless: [], crashes: [] }));
-    for (const fault of Object.keys(faults)) {
-      test(`${fault} everywhere`, (context) => endsTheSame(context, fault));
-      for (const point of clean.points.filter((each) => fits(fault, each))) {
-        test(`${fault} at ${point}`, (context) => endsTheSame(context, fault, point));
-      }
-    }
-  });
 }

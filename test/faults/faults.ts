@@ -30,8 +30,8 @@ const loseEvents = (end) => ({
  * After one that `leavesDoubt`, the operator may be unable to tell whether a request went out. `slow` ones never overlap.
  */
 export const faults = {
-  'kill-before': { leavesDoubt: true, before: kill },
   'kill-after': { leavesDoubt: true, after: kill },
+  'kill-before': { leavesDoubt: true, before: kill },
   'lose-request': { leavesDoubt: true, before: () => 'drop' },
   'lose-reply': { after: () => 'drop' },
   /** The caller gives up on a write, which lands all the same once the operator has gone on. */
