@@ -51,6 +51,8 @@ export async function tell({ sandbox, name, defer, pass, asked, begin, end, reac
   const whileWaiting = fleet.bmcs.flatMap(({ accepted }) => accepted).length;
   for (const server of approved) await act('an approval', () => approve(server.name));
   await reach('two updates', async () => {
+    // Each killed operator leaves a session open, which a BMC ends only after many minutes.
+    for (const { sessions } of fleet.bmcs) if (sessions.open > 4) sessions.expire();
     for (const child of await children()) if (stateOf(child) === 'Failed') await answer(child);
     const { metadata, status } = await set();
     return status.completedBIOSVersion === 2 && !metadata.finalizers;
