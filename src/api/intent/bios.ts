@@ -7,6 +7,7 @@ import { approvalPatch, retryPatch } from '../../metal/kinds/marks.ts';
 import { authorize, type Caller } from '../auth/caller.ts';
 import { found, Refusal } from '../refusal.ts';
 import { type BiosRollout, type ServerState, serverState } from '../views/bios.ts';
+import { toChange } from './outcome.ts';
 
 const serverName = ({ spec }: BiosVersion): string => spec.serverRef.name;
 
@@ -51,6 +52,6 @@ export async function steerBiosSet(
   name: string,
   action: 'suspend' | 'resume',
 ): Promise<BiosVersionSet> {
-  await authorize(caller, 'patch', biosVersionSets, { name });
+  await toChange(caller, biosVersionSets, { name });
   return caller.client.patch(biosVersionSets, { name }, { spec: { suspend: action === 'suspend' } });
 }

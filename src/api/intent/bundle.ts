@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { BUNDLE_REQUEST, type BundleRequest } from '../../jenkins/kinds/bundle.ts';
 import { type Controller, controllers } from '../../jenkins/kinds/controller.ts';
 import { keyOf, type Ref } from '../../kube/objects.ts';
-import { authorize, type Caller } from '../auth/caller.ts';
+import type { Caller } from '../auth/caller.ts';
 import { Refusal } from '../refusal.ts';
-import { current, outcome } from './outcome.ts';
+import { current, outcome, toChange } from './outcome.ts';
 
 /** Asks for a bundle version to be reloaded, restarted for or skipped. The operator judges the request. */
 export async function requestBundle(
@@ -12,7 +12,7 @@ export async function requestBundle(
   ref: Ref,
   request: Omit<BundleRequest, 'id'>,
 ): Promise<{ acknowledged: boolean; message: string }> {
-  await authorize(caller, 'patch', controllers, ref);
+  await toChange(caller, controllers, ref);
   const value = JSON.stringify({ ...request, id: randomUUID() });
   await caller.client.patch(controllers, ref, { metadata: { annotations: { [BUNDLE_REQUEST]: value } } });
 

@@ -66,6 +66,15 @@ function exposuresOf({ controllers, advisories }: Seen): Pick<Overview, 'advisor
   };
 }
 
+export function biosWaiting(sets: Seen['biosSets']): Waiting {
+  const stuck = sets.flatMap(({ name, counts: { AwaitingApproval, Failed } }) =>
+    AwaitingApproval + Failed > 0
+      ? [{ name, message: `Awaiting approval: ${AwaitingApproval}. Failed: ${Failed}.` }]
+      : [],
+  );
+  return { what: 'bios', kind: 'BIOSVersionSet', count: stuck.length, items: stuck.slice(0, SHOWN) };
+}
+
 function waitingOf({ controllers, candidates, operations, biosSets }: Seen, now: Date): Waiting[] {
   function among<T extends KubeObject>(
     kind: Waiting['kind'],
@@ -83,11 +92,6 @@ function waitingOf({ controllers, candidates, operations, biosSets }: Seen, now:
   const held = (is: string) => (controller: Controller) => holdOf(controller)?.is === is && holdOf(controller)?.message;
   const failedLately = ({ status }: Operation) =>
     status?.phase === 'Failed' && now.getTime() - Date.parse(status.finishedAt ?? '') < RECENT_MS;
-  const stuck = biosSets.flatMap(({ name, counts: { AwaitingApproval, Failed } }) =>
-    AwaitingApproval + Failed > 0
-      ? [{ name, message: `Awaiting approval: ${AwaitingApproval}. Failed: ${Failed}.` }]
-      : [],
-  );
   return [
     ...among('ProfileCandidate', candidates, {
       promotion: ({ spec, status }) =>
@@ -106,7 +110,7 @@ function waitingOf({ controllers, candidates, operations, biosSets }: Seen, now:
         (operation.status?.phase === 'Suspended' || failedLately(operation)) &&
         conditionOf(operation, 'Ready')?.message,
     }),
-    { what: 'bios', kind: 'BIOSVersionSet', count: stuck.length, items: stuck.slice(0, SHOWN) } satisfies Waiting,
+    biosWaiting(biosSets),
   ].filter(({ count }) => count > 0);
 }
 

@@ -22,6 +22,12 @@ async function rolloutOf(caller: Caller, name: string): Promise<BiosRollout> {
   return { set, children: children.filter((child) => setOf(child) === name), serverOf: (each) => inventory.get(each) };
 }
 
+export async function setSummaries(caller: Caller) {
+  const sets = await listed(caller, biosVersionSets);
+  const childrenOf = lookupOf(await listed(caller, biosVersions)).index((child) => [setOf(child)]);
+  return sets.map((set) => setSummary({ set, children: childrenOf(set.metadata.name) }));
+}
+
 const setRow = ({ name, version, counts, conditions }: Output<'listBiosSets'>['items'][number]) => ({
   ...{ name, version, pending: counts.Pending, 'awaiting-approval': counts.AwaitingApproval },
   ...{ 'in-progress': counts.InProgress, completed: counts.Completed, failed: counts.Failed },
@@ -36,9 +42,7 @@ async function status({ caller }: Session, name?: string): Promise<Result> {
     }));
     return { json: detail, text: sections(table([setRow(detail)]), table(rows)) };
   }
-  const sets = await listed(caller, biosVersionSets);
-  const childrenOf = lookupOf(await listed(caller, biosVersions)).index((child) => [setOf(child)]);
-  const items = sets.map((set) => setSummary({ set, children: childrenOf(set.metadata.name) }));
+  const items = await setSummaries(caller);
   return { json: { items }, text: table(items.map(setRow)) || 'There are no BIOSVersionSets.' };
 }
 

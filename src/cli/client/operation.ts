@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { steerOperation } from '../../api/intent/operations.ts';
+import { current } from '../../api/intent/outcome.ts';
+import { operations } from '../../jenkins/kinds/brood-operation.ts';
 import { keyOf, refOf } from '../../kube/objects.ts';
 import { follow } from './progress.ts';
 import { onCluster, type Session } from './session.ts';
@@ -15,9 +17,11 @@ export function register(program: Command): void {
   const verb = (name: string, description: string) =>
     operation.command(name).description(description).argument('<operation>', 'its name, or namespace/name');
 
-  onCluster(verb('watch', 'Show progress until it ends.'), (session: Session, name: string) =>
-    follow(session, { namespace: session.namespace, ...refOf(name) }),
-  );
+  onCluster(verb('watch', 'Show progress until it ends.'), async (session: Session, name: string) => {
+    // Read once first: following outlasts faults, and would take a malformed name for one.
+    const { metadata } = await current(session.caller, operations, { namespace: session.namespace, ...refOf(name) });
+    return follow(session, metadata);
+  });
   for (const action of ['suspend', 'resume', 'cancel'] as const) {
     onCluster(verb(action, STEERING[action]), async ({ caller, namespace }: Session, name: string) => {
       const ref = { namespace, ...refOf(name) };

@@ -78,11 +78,13 @@ export function onCluster<Flags, Args extends unknown[]>(
     .addOption(new Option('-o, --output <format>', 'how to print').choices(['table', 'json']).default('table'))
     .action(async () => {
       const flags = command.opts<ClientFlags & Flags & object>();
-      const { client, namespace } = connect(flags);
+      let client: Client | undefined;
       // The reader has left, as `head` does.
       process.stdout.on('error', () => process.exit());
       try {
-        const session = { caller: await callerOf(client), flags, namespace: flags.namespace ?? namespace };
+        const connection = connect(flags);
+        client = connection.client;
+        const session = { caller: await callerOf(client), flags, namespace: flags.namespace ?? connection.namespace };
         const { json, text, notes, warnings, exit } = await run(session, ...(command.processedArgs as Args));
         console.log(flags.output === 'json' ? JSON.stringify(json, null, 2) : text);
         if (notes) console.error(notes);
@@ -95,7 +97,7 @@ export function onCluster<Flags, Args extends unknown[]>(
         console.error(`instar: ${body.error.split('\n').map(plain).join('\n')}`);
         process.exitCode = EXIT_BY_STATUS[refusal?.status ?? 0] ?? EXIT.error;
       } finally {
-        await client.transport.close();
+        await client?.transport.close();
       }
     });
 }

@@ -1,5 +1,6 @@
 import { authorize, type Caller } from '../../api/auth/caller.ts';
 import { lookupOf } from '../../api/lookup.ts';
+import { Refusal } from '../../api/refusal.ts';
 import type { Sources } from '../../jenkins/brood/sources.ts';
 import { bundlePins } from '../../jenkins/bundles/pins.ts';
 import { parseBlueprint } from '../../jenkins/controllers/blueprints.ts';
@@ -19,7 +20,9 @@ import type { Session } from './session.ts';
 export async function listed<T extends KubeObject>(caller: Caller, resource: Resource<T>, namespace?: string) {
   await authorize(caller, 'list', resource, { namespace });
   const objects = await caller.client.list(resource, { namespace }).catch(unless(404));
-  if (!objects) throw new Error(`This cluster has no ${resource.kind} kind. Install Instar, with that half on.`);
+  if (!objects) {
+    throw new Refusal(404, `This cluster has no ${resource.kind} kind. Install Instar, with that half on.`);
+  }
   return objects;
 }
 

@@ -3,9 +3,12 @@ import { authorize } from '../../api/auth/caller.ts';
 import { controllerHandlers } from '../../api/handlers/controllers.ts';
 import { fleetHandlers } from '../../api/handlers/fleet.ts';
 import { operationHandlers } from '../../api/handlers/operations.ts';
+import { refusalOf } from '../../api/refusal.ts';
+import { biosWaiting } from '../../api/views/overview.ts';
 import { isFinished } from '../../jenkins/kinds/brood-operation.ts';
 import { controllers } from '../../jenkins/kinds/controller.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { setSummaries } from './bios.ts';
 import { progressOf } from './progress.ts';
 import { onCluster, type Result, type Session } from './session.ts';
 import { snapshot } from './snapshot.ts';
@@ -19,6 +22,10 @@ async function run(session: Session<{ allNamespaces?: boolean }>): Promise<Resul
   const { fleet } = await snapshot(session, namespace);
   const { items } = await controllerHandlers(fleet).listControllers(caller, { namespace });
   const { waiting, advisories } = await fleetHandlers({ ...fleet, fleet }).overview(caller);
+  // The BIOS half may be off, or closed to the caller.
+  const sets = await setSummaries(caller).catch((error) => (refusalOf(error) ? [] : Promise.reject(error)));
+  const bios = biosWaiting(sets);
+  if (bios.count > 0) waiting.push(bios);
   const operations = (await operationHandlers(fleet).listOperations(caller, {})).items.filter((o) => !isFinished(o));
 
   const rows = items.map(({ namespace, name, phase, jenkinsVersion, profile, hold, release, bundle, ...rest }) => ({
@@ -28,17 +35,16 @@ async function run(session: Session<{ allNamespaces?: boolean }>): Promise<Resul
     advisories: rest.advisories || undefined,
     message: rest.notReady?.message,
   }));
-  const elsewhere = waiting.filter(({ kind }) => kind !== 'Controller').flatMap(({ items }) => items);
+  const elsewhere = waiting
+    .filter(({ kind }) => kind !== 'Controller')
+    .flatMap(({ kind, items }) => items.map((item) => ({ kind, name: keyOf(item), message: item.message })));
   const text = sections(
     table(rows) || `There are no controllers${namespace ? ` in ${namespace}` : ''}.`,
     titled(
       'Operations under way',
       operations.map((each) => ({ name: keyOf(each.metadata), progress: progressOf(each) })),
     ),
-    titled(
-      'Waiting for a person',
-      elsewhere.map((item) => ({ name: keyOf(item), message: item.message })),
-    ),
+    titled('Waiting for a person', elsewhere),
   );
   return { json: { controllers: items, operations, waiting, advisories }, text };
 }

@@ -3,7 +3,9 @@ import { z } from 'zod';
 import { authorize } from '../../api/auth/caller.ts';
 import { routes } from '../../api/contract/routes.ts';
 import { operationHandlers } from '../../api/handlers/operations.ts';
+import { found } from '../../api/refusal.ts';
 import type { Preview } from '../../jenkins/brood/preview.ts';
+import { selectTargets } from '../../jenkins/brood/select.ts';
 import { controllers } from '../../jenkins/kinds/controller.ts';
 import { profiles } from '../../jenkins/kinds/profile.ts';
 import { keyOf } from '../../kube/objects.ts';
@@ -70,20 +72,32 @@ async function run(session: Session<Flags>, names: string[]): Promise<Result> {
   const { fleet, unread } = await snapshot(session, namespace);
   const handlers = operationHandlers(fleet);
 
+  if (flags.dryRun) await authorize(caller, 'list', controllers, { namespace });
+  // A mistyped name or a forgotten -n would otherwise start an operation, and exit as if all were well.
+  if (await caller.may('list', controllers, { namespace })) {
+    if (namespace && fleet.controllers.list().length === 0) {
+      throw new Error(`There are no controllers in ${namespace}. Choose a namespace with -n, or all with -A.`);
+    }
+    const targets = selectTargets({ metadata: { namespace: request.namespace }, spec: request.spec }, fleet);
+    for (const ref of targets) found(fleet.controllers.get(ref), controllers, ref);
+  }
+
   if (flags.dryRun) {
-    await authorize(caller, 'list', controllers, { namespace });
     await authorize(caller, 'list', profiles);
     const preview = await handlers.previewOperation(caller, request);
     if (unread.size > 0) {
       const where = [...unread].sort().slice(0, 5).join(', ');
-      preview.warnings.push(`You may not read ConfigMaps in ${where}, so pins and removed plugins are not checked.`);
+      preview.warnings.push(
+        `You may not read ConfigMaps in ${where}, so pins and removed plugins are not checked. The dashboard's preview checks them.`,
+      );
     }
     const fails = preview.refusal || preview.targets.some(({ outcome }) => outcome === 'Fail');
+    const otherwise = unread.size > 0 ? EXIT.forbidden : EXIT.done;
     return {
       json: preview,
       text: describe(preview),
       warnings: preview.warnings,
-      exit: fails ? EXIT.failed : EXIT.done,
+      exit: fails ? EXIT.failed : otherwise,
     };
   }
 

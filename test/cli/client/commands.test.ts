@@ -50,6 +50,10 @@ describe.concurrent('reading', () => {
     [promoter, `export ${CANDIDATE}`, 3, 'instar-revision-reader'],
     [promoter, `promote ${CANDIDATE} --revision other`, 2, 'Review it again'],
     [promoter, 'upgrade -n web', 1, 'by name, with --selector, or with --all'],
+    [promoter, 'upgrade --all', 1, 'no controllers in default. Choose a namespace'],
+    [promoter, 'upgrade -n web site shpo', 1, 'no Controller named web/shpo'],
+    [promoter, 'operation watch a/b/c', 1, 'not a valid object name'],
+    [promoter, 'bundle skip web/shpo 2', 1, 'no Controller named web/shpo'],
     [promoter, 'status --context absent', 1, 'no context "absent"'],
     [withKubeconfig(sandbox.writeKubeconfig('expired', 'expired')), 'status', 3, 'Sign in again'],
   ] as const)('a refusal has its exit code and its cause (%#)', async ([who, line, code, cause]) => {
@@ -73,7 +77,7 @@ describe('upgrading', () => {
       code: 4,
       stdout: like(/ledger +Fail.*git.*1 +web +shop +Roll +2\.528\.1 +2\.528\.3.*2 of 3 would roll/s),
     });
-    expect(await promoter('upgrade -A --all --dry-run')).toMatchObject({ code: 0, stderr: has('are not checked') });
+    expect(await promoter('upgrade -A --all --dry-run')).toMatchObject({ code: 3, stderr: has('are not checked') });
     expect(await client.list(operations)).toEqual([]);
   });
 
@@ -129,6 +133,7 @@ test('a BIOS server is approved, fails, and is retried', async () => {
       ({ status }) => status.conditions?.find(({ type }) => type === 'Ready')?.reason,
     );
   await expect.poll(reasons).toEqual(['AwaitingApproval', 'AwaitingApproval']);
+  expect((await viewer('status')).stdout).toMatch(/BIOSVersionSet +db +Awaiting approval: 2/);
   expect(await promoter('bios approve db db-1')).toMatchObject({ code: 0, stdout: 'Approved: db-1\n' });
   await expect.poll(async () => (await client.list(biosVersions))[0].status.state).toBe('Failed');
   expect((await viewer('bios status db')).stdout).toMatch(/db-1 +rack-1 +Failed.*db-2 +rack-2 +AwaitingApproval/s);
