@@ -19,6 +19,7 @@ interface Flags {
   credentialsSecret?: string;
   operatorNamespace: string;
   context?: string;
+  kubeconfig?: string;
 }
 
 const isAddress = (source: string): boolean => /^https?:\/\//i.test(source);
@@ -98,6 +99,7 @@ export function register(program: Command): void {
     .option('--credentials-secret <name>', "a Secret with an administrator's username and API token")
     .option('--operator-namespace <namespace>', 'where Instar is installed', 'instar-system')
     .option('--context <name>', 'the kubeconfig context, for --profile')
+    .option('--kubeconfig <file>', 'the kubeconfig, for --profile')
     .addHelpText('after', '\nTo read a running Jenkins, set JENKINS_USER_ID and JENKINS_API_TOKEN.')
     .action(run);
 }
