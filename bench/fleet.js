@@ -89,6 +89,10 @@ async function promote(resolveVersion, timed) {
   await settled(sandbox);
   if (realSite) await fetch(`${jenkins.upstreamURL}/-/newest?version=${resolveVersion}`, { method: 'POST' });
   else sandbox.site.release(resolveVersion);
+  // The site builds a file when it is first asked for, which is no work of the operator's.
+  await (
+    await fetch(`${sandbox.values.jenkins.upstreamURL}/update-center.actual.json?version=${resolveVersion}`)
+  ).text();
   const took = await watching(sandbox, async (caches) => {
     const times = {};
     caches.watch(candidates, ref).onChange(({ status }) => {

@@ -1,10 +1,11 @@
 // A fleet for the benchmarks that only read. No operator runs, so the statuses are written here.
 import { controllers } from '../dist/jenkins/kinds/controller.js';
+import { inLanes } from '../dist/kube/lanes.js';
 import { biosVersions } from '../dist/metal/kinds/bios-version.js';
 import { biosVersionSets } from '../dist/metal/kinds/bios-version-set.js';
 import { servers } from '../dist/metal/kinds/inventory.js';
 import { SET_ANNOTATION } from '../dist/metal/kinds/marks.js';
-import { inLanes, range } from './measure.js';
+import { range } from './measure.js';
 
 const TEAMS = 100;
 const template = { version: '2.0', image: { URI: 'http://127.0.0.1:1/bios' } };
@@ -27,9 +28,9 @@ async function addServer(client, n) {
 
 /** Controllers `team-N/ci-N`, and the set `all` of servers `server-N` in 250 racks. */
 export async function addLargeFleet({ client, addNamespace }, controllerCount = 1000, serverCount = 10_000) {
-  await inLanes(range(TEAMS), 16, (n) => addNamespace(`team-${n}`));
-  await inLanes(range(controllerCount), 16, (n) => addController(client, n));
-  await inLanes(range(serverCount), 16, (n) => addServer(client, n));
+  await inLanes(range(TEAMS), (n) => addNamespace(`team-${n}`));
+  await inLanes(range(controllerCount), (n) => addController(client, n));
+  await inLanes(range(serverCount), (n) => addServer(client, n));
   const serverSelector = { matchExpressions: [{ key: 'rack', operator: 'Exists' }] };
   await client.create(biosVersionSets, {
     metadata: { name: 'all' },

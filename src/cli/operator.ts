@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { startJenkins } from '../jenkins/start.ts';
@@ -46,6 +47,8 @@ export function register(program: Command): void {
 
 async function operate(flags: Flags): Promise<void> {
   const { namespace, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
+  // V8 would let the heap grow to four times what is live, and nearly all of ours is long-lived caches.
+  setFlagsFromString('--heap-growing-percent=30');
   const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();

@@ -53,7 +53,11 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
 
   async function start(name: Tool, flags: Record<string, string | number | boolean>): Promise<Daemon> {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const daemon = new Daemon(await tool(name), args, { logFile: join(dir, `${name}.log`) });
+    const daemon = new Daemon(await tool(name), args, {
+      logFile: join(dir, `${name}.log`),
+      // Memory is traded for processor time, which the operator and the stand-ins compete for.
+      env: { GOGC: '250' },
+    });
     defer(() => daemon.stop());
     return daemon;
   }
