@@ -48,7 +48,8 @@ export function register(program: Command): void {
 async function operate(flags: Flags): Promise<void> {
   const { namespace, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
   // V8 would let the heap grow to four times what is live, and nearly all of ours is long-lived caches.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=20');
+  setFlagsFromString('--semi-space-growth-factor=1');
   const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();

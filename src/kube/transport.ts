@@ -69,6 +69,8 @@ export class Transport {
       const reply = await dispatcher.request({
         headersTimeout: DEADLINE_MS,
         bodyTimeout: DEADLINE_MS,
+        // A DELETE with a body would otherwise cost its connection.
+        reset: false,
         ...call,
         origin: this.#server.origin,
         path: `${this.#server.pathname.replace(/\/$/, '')}${path}?${search}`,

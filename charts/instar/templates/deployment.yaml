@@ -23,6 +23,7 @@ spec:
           args: [operator]
           {{- include "instar.container" . | nindent 10 }}
           {{- include "instar.biosEnv" . | nindent 12 }}
+            - { name: MALLOC_ARENA_MAX, value: "2" }
             - { name: INSTAR_NOTIFY_SECRET, value: {{ .Values.notifications.secretName | quote }} }
             - { name: INSTAR_NOTIFY_FORMAT, value: {{ .Values.notifications.format | quote }} }
             - { name: INSTAR_NOTIFY_SOURCE, value: {{ .Values.notifications.source | quote }} }

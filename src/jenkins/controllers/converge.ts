@@ -33,26 +33,41 @@ export async function converge(world: World, seen: Seen): Promise<Health | undef
 
 async function render(world: World, seen: Seen): Promise<Health | undefined> {
   const { controller, applied } = seen;
-  const { metadata, spec, status = {} } = controller;
+  const { spec, status = {} } = controller;
   if (!applied || !status.applied) return undefined;
   const running = workloadOf(controller, applied, status.applied, world.downloadURL());
   const staged = stagedOf(seen);
   const next = staged ? workloadOf(controller, staged.blueprint, staged.ref, world.downloadURL()) : running;
-  const put = putter(world, controller);
 
   if (next.credentials.generated) await ensureAdminSecret(world, controller, next);
   const waitsFor = spec.powerState === 'Stopped' ? undefined : await otherUserOf(world, controller, next.claimName);
-  // A pod that outlives the template keeps reading the files that it was made with.
-  if (next.podDigest !== running.podDigest)
-    await put(configMaps, world.fleet.configMaps.metadata, filesConfigMap(running));
-  await put(configMaps, world.fleet.configMaps.metadata, filesConfigMap(next));
-  await put(services, world.services, service(next));
-  const replicas = spec.powerState === 'Stopped' || waitsFor ? 0 : 1;
-  const scaledByHand = world.statefulSets.get(metadata)?.spec?.replicas !== replicas;
-  await put(statefulSets, world.statefulSets, statefulSet(next, replicas) as never, scaledByHand);
+  await putObjects(world, controller, running, next, spec.powerState === 'Stopped' || waitsFor ? 0 : 1);
   await deleteRetiredPod(world, controller);
   if (waitsFor) return { phase: 'Pending', reason: 'VolumeInUse', message: waitsFor };
   return provideClaim(world, controller, next).catch((error) => refused(error, 'VolumeRefused', seen));
+}
+
+async function putObjects(world: World, controller: Controller, running: Workload, next: Workload, replicas: 0 | 1) {
+  const files = world.fleet.configMaps.metadata;
+  const scaled = () => world.statefulSets.get(next)?.spec?.replicas === replicas;
+  // Rendering is most of a pass, and is needless while neither its inputs nor its results have changed.
+  const fingerprint = () => {
+    const inputs = [running, next].flatMap((each) => [each.podDigest, each.configDigest, each.downloadURL]);
+    const mounted = [running, next].map((each) => files.get({ ...each, name: filesName(each) }));
+    const objects = [...mounted, world.services.get(next), world.statefulSets.get(next)];
+    const results = objects.map((each) => each?.metadata.annotations?.[RENDERED]);
+    return results.every(Boolean) ? [...inputs, ...results].join() : undefined;
+  };
+  const memory = world.memoryOf(controller);
+  if (scaled() && memory.rendered && memory.rendered === fingerprint()) return;
+
+  const put = putter(world, controller);
+  // A pod that outlives the template keeps reading the files that it was made with.
+  if (next.podDigest !== running.podDigest) await put(configMaps, files, filesConfigMap(running));
+  await put(configMaps, files, filesConfigMap(next));
+  await put(services, world.services, service(next));
+  await put(statefulSets, world.statefulSets, statefulSet(next, replicas) as never, !scaled());
+  memory.rendered = fingerprint();
 }
 
 /** A quota, an admission policy or a storage class that cannot grow. A pod that is there runs on regardless. */

@@ -25,6 +25,8 @@ export interface Memory {
   dryRun?: { digest: string; refusal?: string };
   /** The name of the admin Secret, once it is known to exist. */
   adminSecret?: string;
+  /** What its objects were last rendered from, and to. */
+  rendered?: string;
   silentSince?: number;
 }
 
