@@ -8,8 +8,6 @@ import { Daemon } from './process.ts';
 import { type RegistryBehaviour, registryFront, relay } from './registry-front.ts';
 import { tool } from './tools.ts';
 
-export type SandboxRegistry = Awaited<ReturnType<typeof startRegistry>>;
-
 /** A real registry (`crane registry serve`) on loopback, behind a front that adds logins, TLS, paging and faults. */
 export async function startRegistry(dir: string, tls?: { key: string; cert: string }) {
   const disk = join(dir, 'registry');

@@ -68,17 +68,6 @@ export class JenkinsClient {
     await this.#post('/quietDown', { query: { message }, accept: [302] });
   }
 
-  /** Quiets down, and tells whether Jenkins' own test for a safe restart passed within `waitMs`. */
-  async quietDownAndWait(message: string, waitMs = 1500): Promise<boolean> {
-    const timeout = Math.max(Math.round(waitMs), 1); // To Jenkins, 0 means forever.
-    const started = performance.now();
-    const query = { message, block: 'true', timeout: String(timeout) };
-    await this.#post('/quietDown', { query, accept: [302], extraMs: timeout });
-    // The reply is the same on timeout, so only an early one counts. A cancelled quiet-down ends the wait early too.
-    const early = performance.now() - started < timeout * 0.9;
-    return early && (await this.#state()).quietingDown;
-  }
-
   async cancelQuietDown(): Promise<void> {
     await this.#post('/cancelQuietDown', { accept: [302] });
   }

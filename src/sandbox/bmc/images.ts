@@ -16,8 +16,6 @@ export async function fetchImage(uri: string, username?: string, password?: stri
   return response?.ok && image ? Buffer.from(image) : undefined;
 }
 
-export type ImageServer = Awaited<ReturnType<typeof startImageServer>>;
-
 export async function startImageServer() {
   const files = new Map<string, { content: Buffer; login?: string }>();
   const { url, stop } = await listen((request, response) => {

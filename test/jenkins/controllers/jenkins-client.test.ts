@@ -82,26 +82,16 @@ describe('draining', () => {
     expect(await client.runningBuilds()).toEqual(['free #1', 'inside #2', 'outside #3']);
   });
 
-  test('a freestyle build makes a restart unsafe, and a paused Pipeline does not', async () => {
+  test('quiet-down lets a freestyle build finish, pauses a Pipeline and queues new builds', async () => {
     const { jenkins, client } = await boot();
     const builds = [jenkins.startBuild(), jenkins.startBuild({ kind: 'pipeline' })];
-    expect(await client.quietDownAndWait('upgrade', 200)).toBe(false);
+    await client.quietDown('upgrade');
     builds.push(jenkins.startBuild());
     for (const build of builds) build.finish();
     expect(builds.map(({ state }) => state)).toEqual(['finished', 'paused', 'queued']);
-    expect(await client.quietDownAndWait('upgrade', 60_000)).toBe(true);
     expect(await client.runningBuilds()).toEqual(['job #2']);
     await client.cancelQuietDown();
     expect(builds.map(({ state }) => state)).toEqual(['finished', 'finished', 'running']);
-  });
-
-  test('a wait that a person cut short is not taken for safety', async () => {
-    const { jenkins, client } = await boot();
-    jenkins.startBuild();
-    const safe = client.quietDownAndWait('upgrade', 60_000);
-    await expect.poll(() => jenkins.quietingDown).toBeDefined();
-    jenkins.cancelQuietDown();
-    expect(await safe).toBe(false);
   });
 });
 
