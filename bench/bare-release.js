@@ -3,7 +3,7 @@
 import { Agent } from 'undici';
 import { pods, secrets, secretValue, statefulSets } from '../dist/kube/builtin.js';
 import { inLanes } from '../dist/kube/lanes.js';
-import { seconds, watching } from './measure.js';
+import { profiled, watching } from './measure.js';
 
 export function bareRelease(sandbox, refs, lanes) {
   return watching(sandbox, async (caches) => {
@@ -50,6 +50,6 @@ export function bareRelease(sandbox, refs, lanes) {
       const { plugins } = await ask(pod, 'GET', '/pluginManager/api/json?tree=plugins[shortName,version,active]');
       if (!plugins.every(({ active }) => active)) throw new Error('A plugin is not active.');
     }
-    return seconds(() => inLanes(refs, roll, lanes)).finally(() => dispatcher.close());
+    return profiled(refs.length, () => inLanes(refs, roll, lanes)).finally(() => dispatcher.close());
   });
 }

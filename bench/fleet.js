@@ -21,6 +21,7 @@ import {
   eventually,
   fleetWrites,
   megabytes,
+  profiled,
   range,
   report,
   seconds,
@@ -120,7 +121,7 @@ async function release(name, targets) {
   const before = fleetWrites(sandbox).length;
   const names = targets.map((ref) => `${ref.namespace}/${ref.name}`);
   const spec = { action: { verb: 'upgrade' }, targets: { names }, execution: { maxParallel: PARALLEL } };
-  const took = await seconds(async () => {
+  const run = await profiled(targets.length, async () => {
     await client.create(operations, { metadata: { namespace, name }, spec });
     const { status } = await one(operations, { namespace, name }, ({ finishedAt }) => finishedAt);
     if (status.summary.succeeded !== targets.length) throw new Error(JSON.stringify(status.summary));
@@ -129,7 +130,7 @@ async function release(name, targets) {
   const writes = fleetWrites(sandbox)
     .slice(before)
     .filter((write) => !/broodoperations|instar-activity/.test(write));
-  return { took, writes: writes.length / targets.length };
+  return { ...run, writes: writes.length / targets.length };
 }
 
 async function addServers() {
@@ -156,16 +157,24 @@ async function idle() {
   );
 }
 
-/** Until the standby has reconciled an edit of a Controller. */
+/** Until the standby has reconciled an edit of a Controller, and one of the BIOSVersionSet. */
 async function failOver(signal, limit) {
   const leader = sandbox.operator.process;
-  await sandbox.operator.start();
-  const took = await seconds(async () => {
-    await leader.stop(signal);
-    const { metadata } = await client.patch(controllers, refs.at(-1), { spec: { rolloutWave: limit } });
-    await one(controllers, refs.at(-1), ({ observedGeneration }) => observedGeneration === metadata.generation);
-  });
-  report(`From ${signal} until work resumes`, `${took.toFixed(1)} s`, `${limit} s`, took < limit);
+  const standby = await sandbox.operator.start();
+  await eventually('the standby', () => standby.output().includes('standing by'));
+  const start = performance.now();
+  await leader.stop(signal);
+  const reconciled = async (resource, ref, spec) => {
+    const { metadata } = await client.patch(resource, ref, { spec });
+    await one(resource, ref, ({ observedGeneration }) => observedGeneration === metadata.generation);
+    return (performance.now() - start) / 1000;
+  };
+  const [first, second] = await Promise.all([
+    reconciled(controllers, refs.at(-1), { rolloutWave: limit }),
+    reconciled(biosVersionSets, { name: 'all' }, { execution: { maxParallel: limit } }),
+  ]);
+  const figure = `Jenkins ${first.toFixed(1)} s, BIOS ${second.toFixed(1)} s`;
+  report(`From ${signal} until work resumes`, figure, `${limit} s`, Math.max(first, second) < limit);
   await sleep(30_000);
 }
 
@@ -186,8 +195,10 @@ try {
 
   await sandbox.operator.stop();
   const bare = await bareRelease(sandbox, refs, PARALLEL);
-  const figure = `${many.took.toFixed(1)} s, bare ${bare.toFixed(1)} s: ${(many.took / bare).toFixed(2)} times`;
-  report(`${SIZE} controllers released, ${PARALLEL} at a time`, figure, '1.15 times', many.took / bare <= 1.15);
+  const ratio = many.took / bare.took;
+  const figure = `${many.took.toFixed(1)} s, bare ${bare.took.toFixed(1)} s: ${ratio.toFixed(2)} times`;
+  report(`${SIZE} controllers released, ${PARALLEL} at a time`, figure, '1.15 times', ratio <= 1.15);
+  console.log(`        Instar: ${many.profile}\n        Bare:   ${bare.profile}`);
 } finally {
   if (realSite) realSite.kill();
   await sandbox.stop();

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { Caches } from '../dist/kube/caches.js';
@@ -33,6 +34,26 @@ export async function watching(sandbox, work) {
 export function cpuSeconds(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
   return (Number(user) + Number(system)) / 100;
+}
+
+/** The processor time so far of this process, which runs the stand-ins, and of each program that it has started. */
+function cpuByProgram() {
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
+  const nameOf = (pid) => {
+    const [program, , command] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+    return command === 'operator' ? command : basename(program);
+  };
+  return new Map([['stand-ins', cpuSeconds(process.pid)], ...children.map((pid) => [nameOf(pid), cpuSeconds(pid)])]);
+}
+
+/** How long `work` takes, and where the processor time goes for each of its `count` parts. */
+export async function profiled(count, work) {
+  const before = cpuByProgram();
+  const took = await seconds(work);
+  const spent = [...cpuByProgram()].map(([name, after]) => [name, after - before.get(name)]);
+  const busy = spent.reduce((sum, [, cpu]) => sum + cpu, 0) / took;
+  const parts = spent.filter(([, cpu]) => cpu > 0).map(([name, cpu]) => `${name} ${((1000 * cpu) / count).toFixed(0)}`);
+  return { took, profile: `${busy.toFixed(2)} cores busy; ms for each: ${parts.join(', ')}` };
 }
 
 /** `VmRSS` now, or `VmHWM` at its peak. */

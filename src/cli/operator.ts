@@ -49,7 +49,6 @@ async function operate(flags: Flags): Promise<void> {
   const { namespace, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
   // V8 would let the heap grow to four times what is live, and nearly all of ours is long-lived caches.
   setFlagsFromString('--heap-growing-percent=20');
-  setFlagsFromString('--semi-space-growth-factor=1');
   const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();
@@ -60,26 +59,31 @@ async function operate(flags: Flags): Promise<void> {
     seconds: flags.leaseSeconds,
   });
 
-  const metrics = new Registry();
-  collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 1000 });
-  const leader = new Gauge({ name: 'instar_leader', help: '1 on the replica that leads.', registers: [metrics] });
+  const [own, fleet] = [new Registry(), new Registry()];
+  collectDefaultMetrics({ register: own, eventLoopMonitoringPrecision: 1000 });
+  const leader = new Gauge({ name: 'instar_leader', help: '1 on the replica that leads.', registers: [own] });
+  const metrics = (): Registry => {
+    leader.set(Number(leadership.held));
+    return leadership.held ? Registry.merge([own, fleet]) : own;
+  };
   const ready = () => leadership.inTouch && !signal.aborted;
   const port = await serveHealth({ host: flags.healthHost, port: flags.healthPort, metrics, ready });
   log.info({ port }, 'listening');
 
+  const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
+  const webhook = { secretName: flags.notifySecret, format: flags.notifyFormat, source: flags.notifySource };
   let logOutOfBmcs = async () => {};
   let exitCode = 0;
   try {
-    await lead(leadership, { client, log, signal, namespace, metrics }, async (runtime) => {
-      leader.set(1);
-      const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
-      if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
-      const webhook = { secretName: flags.notifySecret, format: flags.notifyFormat, source: flags.notifySource };
-      startNotifications(runtime, { ...webhook, proxy: upstream.proxy });
-      // Listing thousands of servers takes seconds, which the Jenkins half need not wait for.
-      await runtime.start();
-      if (flags.bios) logOutOfBmcs = await startMetal(runtime, bios);
-    });
+    await lead(leadership, { client, log, signal, namespace, metrics: fleet }, [
+      (runtime) => {
+        startNotifications(runtime, { ...webhook, proxy: upstream.proxy });
+        if (flags.jenkins) startJenkins(runtime, { upstream, updateCenterUrl });
+      },
+      async (runtime) => {
+        if (flags.bios) logOutOfBmcs = await startMetal(runtime, bios);
+      },
+    ]);
   } catch (err) {
     log.fatal({ err }, 'stopping');
     exitCode = 1;

@@ -1,5 +1,5 @@
 import type { Scope } from './client.ts';
-import { type KubeObject, keyOf, type Ref } from './objects.ts';
+import { type KubeObject, keyOf, type Ref, same } from './objects.ts';
 import type { Watcher } from './watch.ts';
 
 export interface CacheOptions<T> extends Scope {
@@ -15,25 +15,32 @@ export type Listener<T> = (object: T, change: { next?: T; previous?: T }) => voi
  * something older than it wrote. Objects are shared: never change one.
  */
 export class Cache<T extends KubeObject> implements Watcher<T> {
+  readonly #awaitingList: (() => void)[] = [];
   /** Resolves once the first list is in. */
-  readonly synced: Promise<void>;
+  readonly synced = this.nextList();
   readonly #options: CacheOptions<T>;
   readonly #objects = new Map<string, T>();
   readonly #listeners = new Set<Listener<T>>();
   /** UIDs that we deleted and the watch has yet to report, so that a late event does not bring one back. */
   readonly #deleted = new Set<string>();
   #position = 0;
-  #markSynced = () => {};
+  /** Like the position, but with our own writes, and without bookmarks, which no two watches share. */
+  #newest = 0;
 
   constructor(options: CacheOptions<T> = {}) {
     this.#options = options;
-    this.synced = new Promise((resolve) => {
-      this.#markSynced = resolve;
-    });
+  }
+
+  nextList(): Promise<void> {
+    return new Promise((resolve) => this.#awaitingList.push(resolve));
   }
 
   get(ref: Ref | string): T | undefined {
     return this.#objects.get(typeof ref === 'string' ? ref : keyOf(ref));
+  }
+
+  get size(): number {
+    return this.#objects.size;
   }
 
   list(): T[] {
@@ -45,6 +52,15 @@ export class Cache<T extends KubeObject> implements Watcher<T> {
     this.#listeners.add(listener);
     for (const next of this.#objects.values()) listener(next, { next });
     return () => this.#listeners.delete(listener);
+  }
+
+  /** The same, but of the changes to an object only those to this part of it. */
+  onChangeOf(part: (object: T) => unknown, listener: Listener<T>): () => void {
+    return this.onChange((object, change) => {
+      const { next, previous } = change;
+      const whole = !next || next.metadata.uid !== previous?.metadata.uid;
+      if (whole || !same(part(next), part(previous))) listener(object, change);
+    });
   }
 
   /** A look-up of objects by the values that `valuesOf` gives for them. */
@@ -60,7 +76,19 @@ export class Cache<T extends KubeObject> implements Watcher<T> {
     return (value) => [...(buckets.get(value) ?? [])];
   }
 
+  /** A version that covers all that it knows. There is none while a deletion of ours is unreported. */
+  get mark(): number | undefined {
+    return this.#deleted.size === 0 ? this.#newest : undefined;
+  }
+
+  /** Whether it knows all that another process's cache of the same objects knew at that mark. */
+  hasReached(mark: number): boolean {
+    return this.#position >= mark;
+  }
+
   readonly trim = (object: T): T => {
+    const cached = this.get(object.metadata);
+    if (cached && versionOf(cached) === versionOf(object)) return cached;
     const { managedFields, ...metadata } = object.metadata as T['metadata'] & { managedFields?: unknown };
     if (metadata.annotations) {
       const { 'kubectl.kubernetes.io/last-applied-configuration': _, ...annotations } = metadata.annotations;
@@ -72,17 +100,19 @@ export class Cache<T extends KubeObject> implements Watcher<T> {
 
   listed(objects: T[], resourceVersion: string): void {
     this.#position = Number(resourceVersion);
+    this.#newest = Math.max(this.#newest, this.#position);
     const uids = new Set(objects.map(({ metadata }) => metadata.uid));
     for (const uid of this.#deleted) if (!uids.has(uid)) this.#deleted.delete(uid);
     for (const [key, object] of this.#objects) {
       if (!uids.has(object.metadata.uid) && versionOf(object) <= this.#position) this.#set(key);
     }
     for (const object of objects) this.#store(object);
-    this.#markSynced();
+    for (const resolve of this.#awaitingList.splice(0)) resolve();
   }
 
   changed(type: string, object: T): void {
     this.#position = versionOf(object);
+    if (type !== 'BOOKMARK') this.#newest = Math.max(this.#newest, this.#position);
     if (type === 'ADDED' || type === 'MODIFIED') this.#store(object);
     if (type !== 'DELETED') return;
     this.#deleted.delete(object.metadata.uid);
@@ -110,6 +140,7 @@ export class Cache<T extends KubeObject> implements Watcher<T> {
   #store(object: T): void {
     const cached = this.get(object.metadata);
     if (this.#deleted.has(object.metadata.uid) || (cached && versionOf(cached) >= versionOf(object))) return;
+    this.#newest = Math.max(this.#newest, versionOf(object));
     this.#set(keyOf(object.metadata), object);
   }
 

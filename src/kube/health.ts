@@ -6,7 +6,7 @@ import type { Registry } from 'prom-client';
 export interface HealthOptions {
   host?: string;
   port: number;
-  metrics: Registry;
+  metrics: () => Registry;
   ready: () => boolean;
 }
 
@@ -17,8 +17,9 @@ export async function serveHealth({ host, port, metrics, ready }: HealthOptions)
     else if (url === '/readyz') response.writeHead(ready() ? 200 : 503).end(ready() ? 'ok\n' : 'not ready\n');
     else if (url !== '/metrics') response.writeHead(404).end();
     else {
-      metrics.metrics().then(
-        (text) => response.writeHead(200, { 'content-type': metrics.contentType }).end(text),
+      const registry = metrics();
+      registry.metrics().then(
+        (text) => response.writeHead(200, { 'content-type': registry.contentType }).end(text),
         () => response.writeHead(500).end(),
       );
     }

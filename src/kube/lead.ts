@@ -1,31 +1,85 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Activity } from './activity.ts';
+import type { Marks } from './caches.ts';
 import type { Leadership } from './lease.ts';
+import { queueMetrics } from './queue-metrics.ts';
 import { Runtime, type RuntimeOptions } from './runtime.ts';
 
+/** A process that is elected this soon lists only once, afterwards. */
+const STAND_BY_AFTER_MS = 400;
 /** How long running reconciles may go on after SIGTERM. Any of them can be finished by the next leader. */
 const GRACE_MS = 1000;
 
-/** Waits to be elected, then runs what `declare` sets up until the signal ends it. Throws if the lease is lost. */
+/** Declares caches and queues, and changes nothing. */
+export type Half = (runtime: Runtime) => unknown;
+
+interface Declared {
+  runtime: Runtime;
+  /** Its caches were filled while another process led. */
+  mayLag: boolean;
+}
+
+/**
+ * Keeps the halves' caches warm until it is elected, then runs their queues until the signal ends it. They take turns
+ * at listing, so that the first need not wait for the second's objects. Throws if the lease is lost.
+ */
 export async function lead(
   leadership: Leadership,
-  options: Omit<RuntimeOptions, 'fence'>,
-  declare: (runtime: Runtime) => Promise<void>,
+  options: Pick<RuntimeOptions, 'client' | 'log' | 'signal' | 'namespace' | 'metrics'>,
+  halves: Half[],
 ): Promise<void> {
-  const { log, signal } = options;
-  await leadership.acquire(signal);
-  if (!leadership.held) return;
-  log.info('leading');
+  const { client, log, signal, namespace, metrics } = options;
   const fence = () => {
     if (!leadership.held) throw new Error('The lease has run out.');
   };
-  const runtime = new Runtime({ ...options, fence });
+  const activity = new Activity(client.with({ fence }), log, namespace);
+  const shared = { ...options, fence, activity, queueMetrics: queueMetrics(metrics) };
+  const running: Runtime[] = [];
+
+  async function declare(half: Half, after: unknown): Promise<Declared> {
+    await after;
+    const [runtime, mayLag] = [new Runtime(shared), !leadership.held];
+    await half(runtime);
+    await runtime.synced();
+    return { runtime, mayLag };
+  }
+
+  async function start(marks: Marks): Promise<void> {
+    await activity.start();
+    for (const half of declared) {
+      const { runtime, mayLag } = await half;
+      if (mayLag) await runtime.catchUp(marks);
+      if (signal.aborted) return;
+      running.push(runtime);
+      runtime.start();
+    }
+    log.info('reconciling');
+  }
+
+  async function stop(): Promise<Marks> {
+    await Promise.all(running.map((runtime) => runtime.stop()));
+    await activity.stop();
+    return Object.assign({}, ...running.map(({ marks }) => marks));
+  }
+
+  const elected = leadership.acquire(signal);
+  const declared: Promise<Declared>[] = [];
+  for (const half of halves) {
+    declared.push(declare(half, declared.at(-1) ?? Promise.race([elected, sleep(STAND_BY_AFTER_MS)])));
+  }
+  const warm = Promise.all(declared).then(() => leadership.held || log.info('standing by'));
+  const inherited = await Promise.race([elected, warm.then(() => elected)]);
+  if (!leadership.held) return;
+  log.info('leading');
+
   const kept = leadership.keep(signal);
-  const started = declare(runtime).then(() => runtime.start());
+  let marks: Marks | undefined;
   try {
-    await Promise.race([kept, started.then(() => log.info('reconciling')).then(() => kept)]);
+    await Promise.race([kept, start(inherited).then(() => kept)]);
     if (!signal.aborted) fence();
-    await Promise.race([runtime.stop(), sleep(GRACE_MS)]).catch(() => {});
+    // A reconcile that outlasts the grace may have a write on its way, which no mark would cover.
+    marks = await Promise.race([stop(), sleep(GRACE_MS, undefined)]).catch(() => undefined);
   } finally {
-    await leadership.release().catch((err) => log.warn({ err }, 'lease not released'));
+    await leadership.release(marks).catch((err) => log.warn({ err }, 'lease not released'));
   }
 }

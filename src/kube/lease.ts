@@ -1,10 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { z } from 'zod';
 import { type Lease, leases } from './builtin.ts';
+import type { Marks } from './caches.ts';
 import { type Client, unless } from './client.ts';
 import { microTime, pathOf, type Ref } from './objects.ts';
 
 const POLL_MS = 500;
+/** Left by a leader that has stepped down with all its writes answered. */
+const MARKS = 'instar.dev/cache-marks';
+
+function marksIn(lease: Lease | undefined): Marks {
+  try {
+    return z.record(z.string(), z.number()).parse(JSON.parse(lease?.metadata.annotations?.[MARKS] ?? ''));
+  } catch {
+    return {};
+  }
+}
+
+function withMarks({ metadata }: Lease, marks?: Marks): object {
+  return { ...metadata, annotations: { ...metadata.annotations, [MARKS]: JSON.stringify(marks) } };
+}
 
 export interface LeaseOptions {
   ref: Ref;
@@ -38,8 +54,9 @@ export class Leadership {
     return performance.now() - this.#reachedAt < this.#options.seconds * 4000;
   }
 
-  /** Resolves once this process leads, or the signal has ended the wait. */
-  async acquire(signal: AbortSignal): Promise<void> {
+  /** Resolves once this process leads, or the signal has ended the wait, to the marks that the last leader left. */
+  async acquire(signal: AbortSignal): Promise<Marks> {
+    let marks: Marks = {};
     let seen = { version: '', at: 0 };
     await this.#repeat(POLL_MS, signal, async () => {
       const lease = await this.#read();
@@ -49,8 +66,10 @@ export class Leadership {
       const { holderIdentity, leaseDurationSeconds = 0 } = lease?.spec ?? {};
       const expired = performance.now() - seen.at > leaseDurationSeconds * 1000;
       if (!holderIdentity || holderIdentity === this.#options.identity || expired) await this.#take(lease);
+      marks = marksIn(lease);
       return this.held;
     });
+    return marks;
   }
 
   /** Renews until the signal ends it. Resolves early when the lease is lost. */
@@ -65,11 +84,12 @@ export class Leadership {
   }
 
   /** Lets a standby take over at once. */
-  async release(): Promise<void> {
+  async release(marks?: Marks): Promise<void> {
     this.#renewedAt.wall = 0;
     const lease = await this.#read();
     if (lease?.spec?.holderIdentity !== this.#options.identity) return;
-    await this.#send('PUT', { ...lease, spec: { ...lease.spec, holderIdentity: undefined } });
+    const spec = { ...lease.spec, holderIdentity: undefined };
+    await this.#send('PUT', { ...lease, metadata: withMarks(lease, marks), spec });
   }
 
   async #take(lease?: Lease): Promise<void> {
@@ -79,7 +99,7 @@ export class Leadership {
     const handover = { acquireTime: renewTime, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 };
     const tenure = lease?.spec?.holderIdentity === identity ? lease.spec : handover;
     const spec = { ...tenure, holderIdentity: identity, leaseDurationSeconds: seconds, renewTime };
-    await this.#send(lease ? 'PUT' : 'POST', { metadata: ref, ...lease, spec });
+    await this.#send(lease ? 'PUT' : 'POST', { ...lease, metadata: lease ? withMarks(lease) : ref, spec });
     this.#renewedAt = sentAt;
   }
 

@@ -18,6 +18,8 @@ export class Queue {
   readonly #failures = new Map<string, number>();
   #state: 'new' | 'started' | 'stopped' = 'new';
   #scheduled = false;
+  /** Of the keys that wait at the start, these go first. */
+  first: (key: string) => boolean = () => false;
 
   constructor(reconcile: Reconcile, workers: number) {
     this.#reconcile = reconcile;
@@ -28,7 +30,7 @@ export class Queue {
     return this.#waiting.size;
   }
 
-  /** What is added before the start comes from the first list, and so is no news. */
+  /** What is added before the start was the last leader's business, and so is no news. */
   add(key: string, urgent = this.#state !== 'new'): void {
     this.#waiting.add(key);
     if (urgent) this.#urgent.add(key);
@@ -37,6 +39,7 @@ export class Queue {
 
   start(): void {
     if (this.#state === 'new') this.#state = 'started';
+    for (const key of this.#waiting) if (this.first(key)) this.#urgent.add(key);
     this.#schedule();
   }
 

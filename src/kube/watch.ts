@@ -33,6 +33,7 @@ export async function watch<T extends KubeObject>(
       objects.push(...page.items.map(watcher.trim));
       listedAt = page.metadata.resourceVersion;
     }
+    signal.throwIfAborted();
     watcher.listed(objects, listedAt);
     return listedAt;
   }

@@ -14,7 +14,8 @@ async function endsTheSame({ skip, annotate }, name, fault, point) {
   const faultAt = (each) => (point ?? each) === each && fault;
   const { outcome, struck, trace } = await harness.run(stories[name].tell, faultAt, faults[fault].env);
   if (process.env.TRACE) console.log(trace.join('\n'));
-  expect(outcome, trace.join('\n')).toEqual(clean[name].outcome);
+  // The reporter shows differences only at the end, which may be an hour away.
+  expect(outcome, [...trace, JSON.stringify(outcome)].join('\n')).toEqual(clean[name].outcome);
   skip(struck.length === 0, 'the point did not come in this run');
   if (!point) await annotate(`${struck.length} points struck`);
 }

@@ -18,6 +18,13 @@ async function pause({ operator, progress, meanwhile }, { sender }) {
   meanwhile(wake());
 }
 
+/** The leader gets SIGTERM, and its warm standby hears of no write from here on until it has taken over. */
+async function handOver({ operator, proxy, progress, meanwhile }, { sender }) {
+  const terminate = await operator.addStandby(sender);
+  const tookOver = meanwhile(terminate().then(operator.leading).then(progress));
+  proxy.holdWatches(() => tookOver);
+}
+
 /** The write's events never arrive on the stream that was open. */
 const loseEvents = (end) => ({
   before: ({ proxy }) => proxy.holdWatches(never),
@@ -53,6 +60,7 @@ export const faults = {
   /** The write was on its way already, and lands among the next leader's. */
   'pause-before': { kubernetes: true, leavesDoubt: true, slow: true, env, before: pause },
   'pause-after': { leavesDoubt: true, slow: true, env, after: pause },
+  'hand-over': { leavesDoubt: true, slow: true, before: handOver },
   'restart-api': { leavesDoubt: true, slow: true, after: ({ sandbox }) => sandbox.restartApiServer() },
 };
 

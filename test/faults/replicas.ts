@@ -67,9 +67,17 @@ export function keepOperator(sandbox, proxyUrl) {
       await replace(replica);
       return () => process.stop('SIGCONT');
     },
+    /** Starts another replica beside this one, and waits until its caches are warm. Gives the way to end the first. */
+    async addStandby(name) {
+      const replica = named(name);
+      const process = await processOf(replica);
+      await replace(replica);
+      await until('a standby', () => started.at(-1).process.output().includes('"msg":"standing by"'));
+      return () => process.stop('SIGTERM');
+    },
     /** The last words of those that ended by themselves since the last call, for any reason but a lost lease. */
     crashes() {
-      const ended = started.filter(({ code, reported }) => Number.isInteger(code) && !reported);
+      const ended = started.filter(({ code, reported }) => code && !reported);
       for (const replica of ended) replica.reported = true;
       const lastWords = ended.map(({ process }) => process.output().slice(-1500));
       return lastWords.filter((words) => !words.includes('"The lease has run out.","msg":"stopping"'));

@@ -13,7 +13,7 @@ const samples = {
   promotion: { anywhere: ['kill-after', 'lose-request', 'answer-429', 'expire-events'], at: {} },
   release: {
     anywhere: ['kill-before', 'lose-reply', 'answer-409', 'answer-500', 'delay-events'],
-    at: { 'POST broodoperations/auto': 'land-late' },
+    at: { 'POST broodoperations/auto': 'land-late', 'PUT controllers/bad/status Provisioning Replacing': 'hand-over' },
   },
   reload: {
     anywhere: ['drop-events'],

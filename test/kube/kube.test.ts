@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
 import { candidates } from '../../src/jenkins/kinds/candidate.ts';
@@ -7,7 +7,9 @@ import { Activity, entriesOf, JOURNAL } from '../../src/kube/activity.ts';
 import { configMaps, events, leases } from '../../src/kube/builtin.ts';
 import { Caches } from '../../src/kube/caches.ts';
 import { ConfigMaps } from '../../src/kube/config-maps.ts';
+import { connect } from '../../src/kube/connect.ts';
 import { Leadership } from '../../src/kube/lease.ts';
+import { startProxy } from '../faults/proxy.ts';
 import { useSandbox } from '../sandbox.ts';
 
 const sandbox = await useSandbox({ operator: false });
@@ -65,6 +67,32 @@ describe('a cache', () => {
     await expect.poll(() => names(cache)).toEqual(['after']);
   });
 
+  test.each([
+    ['lags behind its mark', true, true, 2],
+    ['has no mark', false, false, 2],
+    ['has reached its mark', false, true, 1],
+  ])("catches up with another process's when it %s", async (what, lags, marked, lists) => {
+    const proxy = await startProxy(sandbox, () => {});
+    onTestFinished(proxy.stop);
+    const { client: proxied } = connect({
+      kubeconfig: sandbox.writeKubeconfig('proxied', sandbox.adminToken, `${proxy.url}/standby`),
+    });
+    const labels = { test: what.replaceAll(' ', '-') };
+    const [leader, standby] = [client, proxied].map((each) => new Caches(each, log, untilTestEnds()));
+    const pages = vi.spyOn(standby.client, 'pages');
+    const [, cache] = [leader, standby].map((each) => each.watch(configMaps, { labels }));
+    const { metadata } = await client.create(configMaps, map(labels.test, { n: '1' }, labels));
+    await Promise.all([leader.synced(), standby.synced()]);
+    await client.patch(configMaps, metadata, { data: { n: '2' } });
+    await expect.poll(() => cache.get(metadata)?.data.n).toBe('2');
+
+    if (lags) proxy.holdWatches(() => new Promise(() => {}));
+    await leader.client.patch(configMaps, metadata, { data: { n: '3' } });
+    if (!lags) await expect.poll(() => cache.get(metadata).data.n).toBe('3');
+    await standby.catchUp(marked ? leader.marks : {});
+    expect([cache.get(metadata).data.n, pages.mock.calls.length]).toEqual(['3', lists]);
+  });
+
   test("reads a ConfigMap once for each version, and decodes Windows' UTF-16", async () => {
     const maps = new ConfigMaps(new Caches(client, log, untilTestEnds()));
     let parses = 0;
@@ -93,15 +121,21 @@ describe('leadership', () => {
     const acquired = second.acquire(untilTestEnds());
     await expect.poll(() => second.inTouch).toBe(true);
     expect([first.held, second.held]).toEqual([true, false]);
-    await first.release();
-    await acquired;
+    await first.release({ pods: 7 });
+    expect(await acquired).toEqual({ pods: 7 });
     expect([first.held, second.held]).toEqual([false, true]);
+
+    await second.release();
+    expect(await first.acquire(untilTestEnds())).toEqual({});
   });
 
-  test('has lapsed in a silent leader by the time that another takes over', async () => {
+  test('has lapsed in a silent leader by the time that another takes over, who inherits no marks', async () => {
+    const earlier = contender('lapse', 'earlier', 3600);
+    await earlier.acquire(untilTestEnds());
+    await earlier.release({ pods: 7 });
     const [first, second] = [contender('lapse', 'first', 3), contender('lapse', 'second', 3600)];
     await first.acquire(untilTestEnds());
-    await second.acquire(untilTestEnds());
+    expect(await second.acquire(untilTestEnds())).toEqual({});
     expect(first.held).toBe(false);
     await first.keep(untilTestEnds());
     await first.release();
@@ -134,8 +168,12 @@ describe('the operator', () => {
     const firstUrl = sandbox.operator.url;
     await expect.poll(() => metrics(firstUrl)).toMatch(/^instar_leader 1/m);
     const leader = await holder();
-    await sandbox.operator.start();
-    expect(await metrics(sandbox.operator.url)).toMatch(/^instar_leader 0/m);
+    const second = await sandbox.operator.start();
+    await expect.poll(() => second.output()).toContain('standing by');
+    expect((await metrics(sandbox.operator.url)).match(/^(# TYPE )?instar_.*/gm)).toEqual([
+      '# TYPE instar_leader gauge',
+      'instar_leader 0',
+    ]);
     expect((await fetch(`${sandbox.operator.url}/healthz`)).status).toBe(200);
 
     expect(await first.stop('SIGTERM')).toBe(0);

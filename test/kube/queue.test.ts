@@ -57,7 +57,7 @@ test('puts news before what the first list brought', async () => {
   const log = [];
   const queue = new Queue(async (key) => void log.push(key), 1);
   for (const key of 'abcd') queue.add(key);
-  queue.add('c', true);
+  queue.first = (key) => key === 'c';
   queue.start();
   queue.add('d');
   await vi.runAllTimersAsync();

@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import { expect, onTestFinished, test } from 'vitest';
 import { controllers } from '../../src/jenkins/kinds/controller.ts';
+import { Activity } from '../../src/kube/activity.ts';
 import { configMaps, events, secrets } from '../../src/kube/builtin.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { Runtime } from '../../src/kube/runtime.ts';
@@ -45,7 +46,8 @@ function startNotifier(format = 'cloudevents') {
   const lines = [];
   const metrics = new Registry();
   const log = pino({ level: 'debug' }, { write: (line) => lines.push(line) });
-  const runtime = new Runtime({ client, log, signal: stop.signal, namespace, metrics, fence: () => {} });
+  const activity = new Activity(client, log, namespace);
+  const runtime = new Runtime({ client, log, signal: stop.signal, namespace, metrics, activity });
   startNotifications(runtime, { ...notifications, format });
   const record = (message, news = {}) =>
     runtime.activity.record(

@@ -13,6 +13,7 @@ import type { Ledger } from './ledger.ts';
 import { performer } from './perform.ts';
 import { isSettled, judged, statusIn, summaryOf, unfinished, type Verdict } from './report.ts';
 import { executionOf, type Sources } from './sources.ts';
+import { Tempo } from './tempo.ts';
 import { onFleetChange } from './triggers.ts';
 
 /** Time for the controllers' reconciler to have asked every Jenkins again. */
@@ -24,16 +25,14 @@ const STALE_MS = 50;
 export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, ledger: Ledger): () => void {
   const { client } = runtime;
   const perform = performer(client, sources);
-  const leadingSince = Date.now();
-  let watchingSince: number | undefined;
+  const tempo = new Tempo();
 
   /** After a start, statuses still say how things were before it. A soak must not pass on those. */
   function blindUntil(operation: Operation): Date {
-    watchingSince ??= Date.now();
     const inherited =
-      Date.parse(operation.status?.startedAt ?? '') < leadingSince && operation.status?.summary?.succeeded;
+      Date.parse(operation.status?.startedAt ?? '') < runtime.startedAt && operation.status?.summary?.succeeded;
     const { soakSeconds = 0 } = executionOf(operation, sources);
-    return new Date(inherited ? watchingSince + 1000 * Math.min(soakSeconds, FRESH_LOOK_SECONDS) : 0);
+    return new Date(inherited ? runtime.startedAt + 1000 * Math.min(soakSeconds, FRESH_LOOK_SECONDS) : 0);
   }
 
   /** The cache goes on answering when its watch is refused or lags, and the dial may have been turned meanwhile. */
@@ -66,8 +65,9 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
     }
     const verdicts = new Map<string, Verdict | undefined>();
     let stale = false;
+    const due = acts.filter((act) => act.do !== 'claim' || tempo.take());
     const errors = await writeAll(
-      acts.map((act) => async () => {
+      due.map((act) => async () => {
         const verdict = await perform(operation, act).catch((error) => {
           stale = true;
           return unless(404, 409)(error);
@@ -84,7 +84,7 @@ export function startDispatch(runtime: Runtime, fleet: Fleet, sources: Sources, 
       });
       ledger.note(operation, { ...status, targets, summary: summaryOf(targets) });
     }
-    return acts.length > 0 ? new Date(Date.now() + (stale ? STALE_MS : 0)) : lookAgainAt;
+    return acts.length > 0 ? new Date(Date.now() + Math.max(stale ? STALE_MS : 0, tempo.waitMs)) : lookAgainAt;
   }
 
   const explained = explainFailures(client, operations, (key) => unfinished(fleet.operations.get(key)), reconcile);

@@ -12,8 +12,8 @@ import { abridged, isSettled, statusIn, unfinished } from './report.ts';
 import { Refusal } from './select.ts';
 import { isAutomatic, type Sources } from './sources.ts';
 
-/** Three seconds for the largest report, which takes a good part of one to write. */
-const pauseMs = ({ status }: Operation): number => Math.max(200, 0.6 * (status?.targets?.length ?? 0));
+/** A report costs the API server processor time for each target in it, changed or not. */
+const pauseMs = ({ status }: Operation): number => Math.min(200 + 5 * (status?.targets?.length ?? 0), 5000);
 
 /** Makes all the writes to an operation itself: its start, its reports, and its deletion. */
 export function startRecords(runtime: Runtime, fleet: Fleet, sources: Sources, ledger: Ledger): void {

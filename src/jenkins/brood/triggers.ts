@@ -1,17 +1,18 @@
-import { same } from '../../kube/objects.ts';
+import { gathered } from '../../kube/gather.ts';
 import type { Controller } from '../kinds/controller.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 
 /** Each pass looks at every target, so the controllers' many other writes must not cause one. */
 function whatMatters({ metadata, status }: Controller): unknown[] {
   const { observedGeneration, phase, release, due, desired, applied } = status ?? {};
-  const { uid, generation, labels } = metadata;
-  return [uid, generation, labels, observedGeneration, phase, release?.state, due, desired?.digest, applied?.digest];
+  const { generation, labels } = metadata;
+  return [generation, labels, observedGeneration, phase, release?.state, due, desired?.digest, applied?.digest];
 }
 
 export function onFleetChange(fleet: Fleet, listener: () => void): void {
-  fleet.controllers.onChange((_, { next, previous }) => {
-    if (!next || !previous || !same(whatMatters(next), whatMatters(previous))) listener();
-  });
+  fleet.controllers.onChangeOf(
+    whatMatters,
+    gathered(() => fleet.controllers.size / 4, listener),
+  );
   for (const cache of [fleet.operations, fleet.profiles, fleet.candidates, fleet.defaults]) cache.onChange(listener);
 }

@@ -1,5 +1,5 @@
 import { explainFailures } from '../../kube/failing.ts';
-import { keyOf, same } from '../../kube/objects.ts';
+import { keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { candidates, isOpen } from '../kinds/candidate.ts';
 import type { Fleet } from '../profiles/fleet.ts';
@@ -24,9 +24,7 @@ export function startCandidates(runtime: Runtime, fleet: Fleet, source: PluginSo
   // One profile can draw controllers away from another.
   fleet.profiles.onChange(renewAll);
   onSourcesChange(fleet, ({ metadata }) => queue.add(metadata.name));
-  fleet.controllers.onChange((_, { next, previous }) => {
-    if (!same(next?.spec, previous?.spec)) renewAll();
-  });
+  fleet.controllers.onChangeOf(({ spec }) => spec, renewAll);
   const usingBundle = fleet.controllers.index(({ metadata, spec }) =>
     spec.bundleRef ? [keyOf({ namespace: metadata.namespace, name: spec.bundleRef.name })] : [],
   );

@@ -1,4 +1,3 @@
-import type { Cache } from '../../kube/cache.ts';
 import { explainFailures } from '../../kube/failing.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
@@ -29,15 +28,26 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
   );
   const add = ({ metadata }: KubeObject) => queue.add(keyOf(metadata));
   // A new leader has the whole fleet to look at, and begins where work was left.
-  fleet.controllers.onChange(({ metadata, status }, { previous }) => {
-    queue.add(keyOf(metadata), !!previous || isReleasing(status) || status?.observedGeneration !== metadata.generation);
-  });
+  queue.first = (key) => {
+    const { metadata, status } = fleet.controllers.get(key) ?? {};
+    return isReleasing(status) || status?.observedGeneration !== metadata?.generation;
+  };
+  fleet.controllers.onChange(add);
 
   const addOwner = ({ metadata: { namespace, labels } }: KubeObject) => {
     const name = labels?.[CONTROLLER_LABEL];
     if (name) queue.add(keyOf({ namespace, name }));
   };
-  for (const cache of [world.pods, world.statefulSets, world.services, world.claims]) cache.onChange(addOwner);
+  for (const cache of [world.pods, world.services, world.claims]) cache.onChange(addOwner);
+  // Its counts of replicas change five times in a release, and only repeat what the pod says.
+  world.statefulSets.onChangeOf(
+    ({ metadata: { resourceVersion, ...metadata }, status }) => [
+      metadata,
+      status?.observedGeneration,
+      status?.updateRevision,
+    ],
+    addOwner,
+  );
 
   const usersOf = fleet.controllers.index(({ metadata, spec }) => [
     spec.bundleRef && `${metadata.namespace}/${spec.bundleRef.name}`,
@@ -54,14 +64,9 @@ export function startControllers(runtime: Runtime, fleet: Fleet, source: PluginS
     if (!next || spec.cancel) claimedBy(keyOf(metadata)).forEach(add);
   });
 
-  /** Looks at every controller when this part of an object changes. */
-  function dependOn<T extends KubeObject>(cache: Cache<T>, part: (object: T) => unknown): void {
-    cache.onChange((_, { next, previous }) => {
-      if (!next || !previous || part(next) !== part(previous)) fleet.controllers.list().forEach(add);
-    });
-  }
-  dependOn(fleet.profiles, ({ metadata, status }) => `${metadata.generation} ${status?.revision}`);
-  dependOn(fleet.defaults, ({ metadata }) => metadata.generation);
-  dependOn(fleet.updateCenters, ({ status }) => `${status?.url} ${status?.packs?.map(({ digest }) => digest)}`);
-  dependOn(world.halts, ({ metadata }) => metadata.resourceVersion);
+  const addAll = () => fleet.controllers.list().forEach(add);
+  fleet.profiles.onChangeOf(({ metadata, status }) => [metadata.generation, status?.revision], addAll);
+  fleet.defaults.onChangeOf(({ metadata }) => metadata.generation, addAll);
+  fleet.updateCenters.onChangeOf(({ status }) => [status?.url, status?.packs], addAll);
+  world.halts.onChange(addAll);
 }

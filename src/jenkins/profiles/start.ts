@@ -31,10 +31,10 @@ export function startProfiles(runtime: Runtime, fleet: Fleet, source: PluginSour
       (name) => reconcileProfile(runtime, fleet, source, name),
     ),
   );
-  fleet.profiles.onChange(({ metadata }, { previous }) => {
-    const { uid, generation } = previous?.metadata ?? {};
-    if (uid !== metadata.uid || generation !== metadata.generation) queue.add(metadata.name);
-  });
+  fleet.profiles.onChangeOf(
+    ({ metadata }) => metadata.generation,
+    ({ metadata }) => queue.add(metadata.name),
+  );
   onSourcesChange(fleet, ({ metadata }) => queue.add(metadata.name));
 
   const sweep = revisionSweeper(runtime.client, fleet);

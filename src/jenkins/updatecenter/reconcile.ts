@@ -1,6 +1,4 @@
-import type { Cache } from '../../kube/cache.ts';
 import { conditionOf, observed } from '../../kube/conditions.ts';
-import { type KubeObject, same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { Blueprints } from '../controllers/blueprints.ts';
 import { UPDATE_CENTER_NAME, updateCenters } from '../kinds/update-center.ts';
@@ -64,23 +62,17 @@ export function startUpdateCenter(
     return new Date(Date.now() + STOCK_EVERY_MS);
   });
 
-  function when<T extends KubeObject>(cache: Cache<T>, changes: (object: T) => unknown, first?: () => void): void {
-    cache.onChange((_, { next, previous }) => {
-      if (same(next && changes(next), previous && changes(previous))) return;
-      first?.();
-      queue.add(UPDATE_CENTER_NAME);
-    });
-  }
-  when(fleet.profiles, ({ status }) => status?.revision);
-  when(fleet.candidates, openClosure);
-  when(fleet.controllers, (controller) => blueprintsOf(controller).map(({ digest }) => digest));
+  const look = () => queue.add(UPDATE_CENTER_NAME);
+  fleet.profiles.onChangeOf(({ status }) => status?.revision, look);
+  fleet.candidates.onChangeOf(openClosure, look);
+  fleet.controllers.onChangeOf((controller) => blueprintsOf(controller).map(({ digest }) => digest), look);
   // Any annotation is a way to say "look now".
-  when(
-    fleet.updateCenters,
-    ({ metadata: { uid, generation, annotations } }) => ({ uid, generation, annotations }),
+  fleet.updateCenters.onChangeOf(
+    ({ metadata }) => [metadata.generation, metadata.annotations],
     () => {
       stockIsDue = true;
       audit.forget();
+      look();
     },
   );
 }

@@ -1,5 +1,6 @@
 import type { Node } from '../../kube/builtin.ts';
 import { conditionOf } from '../../kube/conditions.ts';
+import { gathered } from '../../kube/gather.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Queue } from '../../kube/queue.ts';
 import type { BiosVersion } from '../kinds/bios-version.ts';
@@ -16,16 +17,12 @@ export function wireTriggers(estate: Estate, queues: Record<'sets' | 'versions' 
   };
 
   // One pass over a set reads all its servers, so the changes in a large fleet are gathered for a moment first.
-  let gathering = false;
-  let serverCount = 0;
-  const wakeSets = () => {
-    if (gathering) return;
-    gathering = true;
-    setTimeout(() => {
-      gathering = false;
+  const wakeSets = gathered(
+    () => estate.servers.size / 20,
+    () => {
       for (const { metadata } of estate.sets.list()) queues.sets.add(metadata.name);
-    }, serverCount / 20).unref();
-  };
+    },
+  );
 
   estate.sets.onChange((set, { next, previous }) => {
     const { name } = set.metadata;
@@ -52,8 +49,7 @@ export function wireTriggers(estate: Estate, queues: Record<'sets' | 'versions' 
   });
 
   const serversClaimedBy = estate.servers.index(({ spec }) => [spec.serverClaimRef && keyOf(spec.serverClaimRef)]);
-  estate.servers.onChange((server, { next, previous }) => {
-    serverCount += Number(!previous) - Number(!next);
+  estate.servers.onChange((server) => {
     for (const version of estate.versionsOf(server.metadata.name)) wake(version);
     wakeHolder(holderOf(server));
     wakeSets();
@@ -66,9 +62,8 @@ export function wireTriggers(estate: Estate, queues: Record<'sets' | 'versions' 
     wakeHolder(holderOf(claim));
   });
 
-  const health = (node: Node | undefined) => node && [readyOf(node)?.status, node.status?.nodeInfo?.bootID];
-  estate.nodes.onChange((node, { next, previous }) => {
-    if (same(health(next), health(previous))) return;
+  const health = (node: Node) => [readyOf(node)?.status, node.status?.nodeInfo?.bootID];
+  estate.nodes.onChangeOf(health, (node) => {
     wakeHolder(holderOf(node));
     wakeSets();
   });

@@ -2,6 +2,7 @@ import { operations } from '../../../src/jenkins/kinds/brood-operation.ts';
 import { controllers } from '../../../src/jenkins/kinds/controller.ts';
 import { profiles } from '../../../src/jenkins/kinds/profile.ts';
 import { configMaps, pods, statefulSets } from '../../../src/kube/builtin.ts';
+import { until } from '../../../src/sandbox/process.ts';
 
 export const reasonsOf = ({ status }) => Object.fromEntries(status.conditions.map((each) => [each.type, each.reason]));
 
@@ -25,6 +26,8 @@ export async function jenkinsFleet({ sandbox, name: namespace, defer, pass }, ve
       await client.delete(controllers, metadata);
     for (const { metadata } of await automatic()) await client.delete(operations, metadata);
     await client.delete(profiles, profile);
+    // A pod that went only during the next run would count as down there.
+    await until('the pods to go', async () => (await client.list(pods, { namespace })).length === 0);
   });
   defer(
     kubelet.jenkins.faults.onChange.add((change) => {
