@@ -699,6 +699,7 @@ spec:
                             - Skipped
                             - Rejected
                             - Reloading
+                            - Unconfirmed
                             - Restarting
                             - Failed
                           description: What has become of it.
@@ -800,6 +801,9 @@ spec:
                         checked:
                           description: Whether a running Jenkins had its say.
                           type: boolean
+                        session:
+                          description: The boot of Jenkins in which a reload went unconfirmed.
+                          type: string
                         since:
                           type: string
                           format: date-time
@@ -852,7 +856,7 @@ spec:
                         - accepted
                         - message
                     failedReloads:
-                      description: How many reloads had to be undone.
+                      description: How many reloads were undone, or given up unconfirmed.
                       type: integer
                     reports:
                       description: The last 20 updates, newest first.

@@ -1,6 +1,6 @@
 import type { Operation } from '../../jenkins/kinds/brood-operation.ts';
 import type { Candidate } from '../../jenkins/kinds/candidate.ts';
-import type { Controller } from '../../jenkins/kinds/controller.ts';
+import { type Controller, isReleasing } from '../../jenkins/kinds/controller.ts';
 import { compareVersions } from '../../jenkins/plugins/version.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
@@ -98,11 +98,11 @@ function waitingOf({ controllers, candidates, operations, biosSets }: Seen, now:
         status?.phase === 'Ready' && `${spec.profileRef} can move to Jenkins ${spec.resolveVersion}.`,
     }),
     ...among('Controller', controllers, {
-      release: held('pending'),
+      release: (controller) => !isReleasing(controller.status) && held('pending')(controller),
       blocked: held('blocked'),
       failed: (controller) => controller.status?.phase === 'Failed' && conditionOf(controller, 'Ready')?.message,
       bundle: ({ status: { bundle: { available } = {} } = {} }) =>
-        ['Waiting', 'Rejected', 'Failed'].includes(available?.state ?? '') &&
+        ['Waiting', 'Unconfirmed', 'Rejected', 'Failed'].includes(available?.state ?? '') &&
         `Bundle version ${available?.version}: ${available?.state.toLowerCase()}.`,
     }),
     ...among('BroodOperation', operations, {

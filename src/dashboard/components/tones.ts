@@ -13,7 +13,7 @@ const states: Partial<Record<Tone, string[]>> = {
     'Draining',
     'Replacing',
   ],
-  warn: ['Suspended', 'AwaitingApproval', 'Waiting', 'Wait', 'Warning', 'RollingBack'],
+  warn: ['Suspended', 'AwaitingApproval', 'Waiting', 'Unconfirmed', 'Wait', 'Warning', 'RollingBack'],
   bad: ['Failed', 'Fail', 'Rejected', 'Error', 'Relapsed'],
 };
 

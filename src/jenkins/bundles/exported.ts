@@ -13,8 +13,20 @@ function holdsEach(have: Tree | undefined, wanted: Entry[]): boolean {
   return wanted.every(({ key, value }) => entriesNamed(have, key).some((each) => holds(each.value, value)));
 }
 
-/** Whether Jenkins' export proves that these files are in force. It cannot for secrets, variables, jobs or defaults. */
-export function showsAll(exported: string, files: BundleFile[]): boolean {
-  const have = parseMapping('export', exported).tree;
-  return parseAll(files).every(({ tree }) => holdsEach(have, rootsOf(tree)));
+function showsChanged(have: Tree | undefined, wanted: Entry[], before: Entry[]): boolean {
+  return wanted.every(({ key, value }) => {
+    const earlier = before.filter((each) => each.key === key).map((each) => each.value);
+    if (earlier.some((each) => holds(each, value) && holds(value, each))) return true;
+    return entriesNamed(have, key).some((shown) =>
+      value.kind === 'map'
+        ? showsChanged(shown.value, entriesOf(value), earlier.flatMap(entriesOf))
+        : holds(shown.value, value),
+    );
+  });
+}
+
+/** Whether Jenkins' export shows all that `files` change. It cannot show secrets, variables, jobs or defaults. */
+export function showsChanges(exported: string, files: BundleFile[], before: BundleFile[]): boolean {
+  const rootsIn = (some: BundleFile[]) => parseAll(some).flatMap(({ tree }) => rootsOf(tree));
+  return showsChanged(parseMapping('export', exported).tree, rootsIn(files), rootsIn(before));
 }

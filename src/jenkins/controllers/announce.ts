@@ -1,20 +1,25 @@
 import type { Activity, News } from '../../kube/activity.ts';
+import { conditionOf } from '../../kube/conditions.ts';
 import { same } from '../../kube/objects.ts';
 import type { Report } from '../kinds/bundle.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
 
 /** Tells what a saved status has changed. */
 export function announce(activity: Activity, { status: before }: Controller, controller: Controller): void {
-  const { release, bundle, phase, conditions } = controller.status ?? {};
+  const { release, bundle, phase } = controller.status ?? {};
   const tell = (news: News) => void activity.record(controllers, controller, news);
   const [report] = bundle?.reports ?? [];
   if (report && !report.ongoingAction && !same(report, before?.bundle?.reports?.[0])) tell(newsOf(report));
+  if (bundle?.available?.state === 'Unconfirmed' && before?.bundle?.available?.state !== 'Unconfirmed') {
+    const message = conditionOf(controller, 'BundleUpdatePending')?.message ?? '';
+    tell({ type: 'bundle.update.unconfirmed', message, warning: true, notify: true });
+  }
   if (release?.state === 'RollingBack' && before?.release?.state !== release.state) {
     const message = `Rolling back to Jenkins ${release.from?.core}. ${release.message}`;
     tell({ type: 'controller.rollback.started', message, warning: true });
   }
   if (phase === 'Failed' && before?.phase !== phase) {
-    const message = conditions?.find(({ type }) => type === 'Ready')?.message ?? phase;
+    const message = conditionOf(controller, 'Ready')?.message ?? phase;
     tell({ type: 'controller.failed', message, warning: true });
   }
 }

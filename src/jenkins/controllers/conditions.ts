@@ -33,10 +33,18 @@ export function bundleValid({ bundle, applied }: ControllerStatus, trouble?: Why
 }
 
 export function bundlePending(offer: Offer | undefined): Condition | undefined {
-  if (!offer || !['Waiting', 'Reloading', 'Restarting'].includes(offer.state)) return undefined;
+  if (!offer || !['Waiting', 'Reloading', 'Unconfirmed', 'Restarting'].includes(offer.state)) return undefined;
   const pending = (reason: string, what: string) =>
     holds('BundleUpdatePending', { reason, message: `Version ${offer.version} ${what}` });
   if (offer.state === 'Reloading') return pending('Reloading', 'is being reloaded.');
+  if (offer.state === 'Unconfirmed') {
+    const doubt =
+      "may be only partly loaded: the answer to its reload was lost, and Jenkins' export does not show every change.";
+    return pending(
+      'ReloadUnconfirmed',
+      `${doubt} Request a reload to repeat it, or a skip to put the applied version back.`,
+    );
+  }
   if (offer.state === 'Restarting') return pending('Restarting', 'goes out with the next release.');
   const request = `${offer.needsRestart ? 'restart' : 'reload'}:${offer.checksum.slice(0, 12)}`;
   const advice = `To apply it, annotate the Controller with ${BUNDLE_REQUEST}=${request}.`;

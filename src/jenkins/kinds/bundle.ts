@@ -41,7 +41,7 @@ const offerSchema = z.object({
   version: z.string().describe('Its label.'),
   labelReused: z.boolean().optional().describe('An earlier version had this label, so requests need the checksum.'),
   state: z
-    .enum(['Waiting', 'Skipped', 'Rejected', 'Reloading', 'Restarting', 'Failed'])
+    .enum(['Waiting', 'Skipped', 'Rejected', 'Reloading', 'Unconfirmed', 'Restarting', 'Failed'])
     .describe('What has become of it.'),
   source: source.optional(),
   needsRestart: z.boolean().describe('Whether it changes more than JCasC.'),
@@ -49,6 +49,7 @@ const offerSchema = z.object({
   blueprint: blueprintRefSchema.optional().describe('The applied blueprint with this version in it.'),
   basis: z.string().describe('The digest of the blueprint that it was validated against.'),
   checked: z.boolean().optional().describe('Whether a running Jenkins had its say.'),
+  session: z.string().optional().describe('The boot of Jenkins in which a reload went unconfirmed.'),
   since: time.describe('When it entered this state.'),
 });
 
@@ -77,7 +78,7 @@ export const bundleStatusSchema = z.object({
     })
     .optional()
     .describe('The answer to the last request annotation.'),
-  failedReloads: z.int().optional().describe('How many reloads had to be undone.'),
+  failedReloads: z.int().optional().describe('How many reloads were undone, or given up unconfirmed.'),
   reports: z.array(reportSchema).optional().describe('The last 20 updates, newest first.'),
 });
 

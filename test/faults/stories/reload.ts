@@ -2,6 +2,9 @@ import { controllers } from '../../../src/jenkins/kinds/controller.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
 import { jenkinsFleet } from './jenkins.ts';
 
+/** No export shows it as it is written. */
+const VARIABLE = `unclassified:\n  location:\n    adminAddress: \${ADMIN:-ci@example.com}\n`;
+
 /** A controller is created with a bundle. The bundle's next version waits for a request, and is then reloaded. */
 export async function tell(run) {
   const { sandbox, name: namespace, begin, end, reach, act } = run;
@@ -10,7 +13,10 @@ export async function tell(run) {
   const publish = (version) =>
     client.apply(configMaps, {
       metadata: { namespace, name: 'bundle' },
-      data: { 'bundle.yaml': `version: "${version}"\n`, 'jenkins.yaml': `jenkins:\n  systemMessage: v${version}\n` },
+      data: {
+        'bundle.yaml': `version: "${version}"\n`,
+        'jenkins.yaml': `jenkins:\n  systemMessage: v${version}\n${VARIABLE}`,
+      },
     });
   const seen = () => {
     const { boots, reloads } = fleet.counts('ci');

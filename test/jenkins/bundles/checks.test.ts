@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkFindings } from '../../../src/jenkins/bundles/check-answer.ts';
 import { profileConflicts } from '../../../src/jenkins/bundles/conflicts.ts';
-import { showsAll } from '../../../src/jenkins/bundles/exported.ts';
+import { showsChanges } from '../../../src/jenkins/bundles/exported.ts';
 import { withLeniencyOf } from '../../../src/jenkins/bundles/leniency.ts';
 import { removedKeys } from '../../../src/jenkins/bundles/removed-keys.ts';
 
@@ -102,9 +102,13 @@ test.each([
   ['jenkins: {views: [{all: {name: c}}]}', false],
   ['jenkins: {numExecutors: -1}', false],
   ['jobs: [{script: x}]', false],
+  ['jobs: [{script: old}]\njenkins: {numExecutors: 2, labelString: $SECRET}', true],
+  ['jenkins: {numExecutors: 2, labelString: $OTHER}', false],
+  ['jobs: [{script: old}, {script: x}]', false],
 ])('an export proves %j: %s', (content, proven) => {
   const exported = 'jenkins:\n  numExecutors: 2\n  views:\n  - all: {name: "a"}\n  - all: {name: "b"}\n';
-  expect(showsAll(exported, files(content))).toBe(proven);
+  const before = files('jobs: [{script: old}]\njenkins: {numExecutors: 1, labelString: $SECRET}');
+  expect(showsChanges(exported, files(content), before)).toBe(proven);
 });
 
 test("a file is checked under another's leniency, where its syntax lets that be added", () => {

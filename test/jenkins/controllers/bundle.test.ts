@@ -367,13 +367,6 @@ describe('a version that passes every check and still fails', () => {
     expect((await team.reports())[0].source).toBe('CLI');
   });
 
-  test('is taken out again when its reload failed halfway and the operator died before the answer', async () => {
-    const team = await running({ automaticReload: true });
-    await killedAtReload(team, 'after', version(2, {}, '  numExecutors: -1\n'));
-    await expect.poll(() => team.counts.reloads).toBe(3);
-    await isBackOnTheFirst(team, 'RELOAD');
-  });
-
   test('is never reported as created when it is the first', async () => {
     const team = await newTeam(sandbox);
     poisoned(team);
@@ -404,4 +397,46 @@ test.each(['before', 'after'])('an operator killed %s its reload request reloads
   await killedAtReload(team, when, version(2));
   await team.applies('2', { action: 'RELOAD' });
   expect(team.counts.reloads).toBe(1);
+});
+
+describe('a reload whose answer is lost, and whose change no export shows', () => {
+  const secret = (label) => version(label, {}, `  labelString: \${SECRET_${label}}\n`);
+  async function unconfirmed(files = secret(2)) {
+    const team = await running({ automaticReload: true }, secret(1));
+    const lift = team.fault('onChange', ({ action, moment }) => action === 'reload' && moment === 'after' && 'drop');
+    await team.writeBundle(files);
+    await expect.poll(() => team.reason('BundleUpdatePending')).toBe('ReloadUnconfirmed');
+    lift();
+    expect([team.counts.reloads, (await team.status()).applied.bundle.version]).toEqual([1, '1']);
+    return team;
+  }
+
+  test('is repeated only on request', async () => {
+    const team = await unconfirmed();
+    await team.request('reload:2');
+    await team.applies('2', { action: 'RELOAD', source: 'CLI' });
+    expect(team.counts).toMatchObject({ boots: 1, reloads: 2 });
+  });
+
+  test('is undone by a skip', async () => {
+    const team = await unconfirmed(version(2, {}, '  numExecutors: -1\n'));
+    await team.request('skip:2');
+    await expect.poll(team.message).toBe('v1');
+    await team.reaches({ applied: { bundle: { version: '1' } }, bundle: { available: { state: 'Skipped' } } });
+    expect(team.counts).toMatchObject({ boots: 1, reloads: 2 });
+  });
+
+  test('is confirmed by the next start', async () => {
+    const team = await unconfirmed();
+    await team.evict();
+    await team.applies('2', { action: 'RESTART' });
+    expect(team.counts).toMatchObject({ boots: 2, reloads: 1 });
+  });
+
+  test('gives way to a newer version', async () => {
+    const team = await unconfirmed();
+    await team.writeBundle(secret(3));
+    await team.applies('3', { action: 'RELOAD', fromBundleVersion: '1' });
+    expect(team.counts).toMatchObject({ boots: 1, reloads: 2 });
+  });
 });

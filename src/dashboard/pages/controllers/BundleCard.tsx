@@ -39,6 +39,9 @@ export function BundleCard({ controller, of }: { controller: Controller; of: { n
         }}
       />
       {valid?.status === 'False' && valid.reason !== 'Rejected' && <Notice tone="bad">{valid.message}</Notice>}
+      {offer?.state === 'Unconfirmed' && (
+        <Notice tone="warn">{conditionIn(status?.conditions, 'BundleUpdatePending')?.message}</Notice>
+      )}
       <Table
         rows={offer?.findings ?? []}
         keyOf={(_, index) => index}

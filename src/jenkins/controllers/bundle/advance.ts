@@ -26,7 +26,7 @@ export async function advanceBundle(world: World, seen: Seen): Promise<BundleOut
   let trouble: Why | undefined;
   if (mustReload(seen)) {
     const restored = await reload(world, seen, status.applied, applied);
-    if (!restored || restored.ok) return { status };
+    if (typeof restored !== 'object' || restored.ok) return { status };
     const message = `The applied version could not be put back. ${restored.reason} Push another, or restart Jenkins.`;
     trouble = { reason: 'RestoreFailed', message };
   }

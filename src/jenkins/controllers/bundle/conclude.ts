@@ -1,9 +1,10 @@
+import type { Offer } from '../../kinds/bundle.ts';
 import { type ControllerStatus, isReleasing } from '../../kinds/controller.ts';
 import { describe, markerOf } from '../blueprint.ts';
 import { podDigestOf } from '../health.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
-import { failOffer, moveOffer, stagedOf } from './offer.ts';
+import { failOffer, isUnconfirmed, moveOffer, stagedOf } from './offer.ts';
 import { reload } from './reload.ts';
 import { reported } from './reports.ts';
 import { sourceOf } from './validate.ts';
@@ -44,15 +45,25 @@ export async function conclude(
   if (podFits && health.phase === 'Failed' && (offer.needsRestart || (stagedOf(seen) && !jenkins))) {
     return { ...fail(health.message), retiredPod: pod?.metadata.uid };
   }
+  const waitAgain = () => ({ ...status, bundle: moveOffer(bundle, applied, { state: 'Waiting' }, now) });
+  if (offer.state === 'Unconfirmed') {
+    if (!connected) return undefined;
+    if (!isUnconfirmed(seen)) return waitAgain();
+    if (jenkins.report.session !== offer.session) return done('RESTART');
+    const result = await reload(world, seen, offer.blueprint, offered);
+    return typeof result === 'object' && result.ok ? done('RELOAD') : undefined;
+  }
   if (offer.state !== 'Reloading') {
     const loaded = offer.needsRestart || jenkins?.loaded === markerOf(controller, offer.blueprint);
     return connected && podFits && loaded ? done('RESTART') : undefined;
   }
-  if (health.phase === 'Stopped' || offer.basis !== applied?.digest) {
-    return { ...status, bundle: moveOffer(bundle, applied, { state: 'Waiting' }, now) };
-  }
+  if (health.phase === 'Stopped' || offer.basis !== applied?.digest) return waitAgain();
 
   const result = await reload(world, seen, offer.blueprint, offered);
+  if (result === 'unconfirmed') {
+    const available: Offer = { ...offer, state: 'Unconfirmed', session: jenkins?.report.session };
+    return { ...status, bundle: { ...bundle, available } };
+  }
   if (result) return result.ok ? done('RELOAD') : fail(result.reason);
   // The version may have changed who can sign in. Then it waits for new credentials, or for its owner to withdraw it.
   if (health.reason === 'CredentialsRejected') {

@@ -15,10 +15,18 @@ export function actionFor(timing: Timing, offer: Offer, moment: 'running' | 'sta
   return timingAction(timing, { validity: validityOf(offer.findings), reloadable: !offer.needsRestart, moment });
 }
 
+/** Whether Jenkins has the available version from a reload whose outcome is unknown, and so is to be left alone. */
+export function isUnconfirmed({ controller, jenkins }: Seen): boolean {
+  const { state, blueprint } = controller.status?.bundle?.available ?? {};
+  return state === 'Unconfirmed' && !!blueprint && jenkins?.loaded === markerOf(controller, blueprint);
+}
+
 /** Whether Jenkins has loaded something other than the applied configuration, as after a reload that failed. */
-export function mustReload({ controller, jenkins }: Seen): boolean {
+export function mustReload(seen: Seen): boolean {
+  const { controller, jenkins } = seen;
   const applied = controller.status?.applied;
-  return !!applied && jenkins?.loaded !== undefined && jenkins.loaded !== markerOf(controller, applied);
+  if (!applied || jenkins?.loaded === undefined || isUnconfirmed(seen)) return false;
+  return jenkins.loaded !== markerOf(controller, applied);
 }
 
 /** The available version, when Jenkins is to read it next: in the reload that is under way, or at its next start. */
@@ -28,6 +36,7 @@ export function stagedOf(seen: Seen): Drawn | undefined {
   if (!offer?.blueprint || !seen.offered || offer.basis !== applied?.digest) return undefined;
   const staged = { ref: offer.blueprint, blueprint: seen.offered };
   if (offer.state === 'Reloading') return staged;
+  if (offer.state === 'Unconfirmed' && release?.state !== 'RollingBack') return staged;
   if (offer.state === 'Failed' || mustReload(seen) || release?.state === 'RollingBack') return undefined;
   return actionFor(timingOf(seen), offer, 'starting') === 'apply' ? staged : undefined;
 }
@@ -52,7 +61,10 @@ export function moveOffer(
   const reports = report
     ? reported(bundle, { from: from?.bundle, to, ...report }, now)
     : bundle.reports && closed(bundle.reports, 'Jenkins went down before the reload ended.');
-  return { ...bundle, available: to, reports };
+  // New markers make whatever comes next provable.
+  const failedReloads =
+    bundle.available.state === 'Unconfirmed' ? (bundle.failedReloads ?? 0) + 1 : bundle.failedReloads;
+  return { ...bundle, available: to, reports, failedReloads };
 }
 
 /** Records that going from one blueprint to the other failed, if that brought a new bundle version. */

@@ -1,6 +1,6 @@
 import { pods } from '../../../kube/builtin.ts';
 import { reloadFailure } from '../../bundles/check-answer.ts';
-import { showsAll } from '../../bundles/exported.ts';
+import { showsChanges } from '../../bundles/exported.ts';
 import type { BlueprintRef } from '../../kinds/release.ts';
 import { type Blueprint, jcascOf, markerOf } from '../blueprint.ts';
 import { JenkinsError, type ReloadResult } from '../jenkins-client.ts';
@@ -14,16 +14,15 @@ const REFRESH = 'instar.dev/configuration';
 const RETRY_MS = 5 * 60_000;
 
 /**
- * Has Jenkins load this blueprint's JCasC. Gives nothing while there is no result yet.
- * A reload that fails halfway may have set the marker, so its answer counts for more. When that was lost, the reload is
- * repeated unless Jenkins shows every setting.
+ * Has Jenkins load this blueprint's JCasC, once. Gives nothing while there is no result yet.
+ * A reload that fails halfway may have set the marker, so without its answer only the export can confirm it.
  */
 export async function reload(
   world: World,
   seen: Seen,
   ref: BlueprintRef,
   blueprint: Blueprint,
-): Promise<ReloadResult | undefined> {
+): Promise<ReloadResult | 'unconfirmed' | undefined> {
   const { controller, pod, jenkins } = seen;
   const marker = markerOf(controller, ref);
   const memory = world.memoryOf(controller);
@@ -36,8 +35,11 @@ export async function reload(
     await world.client.patch(pods, pod.metadata, { metadata });
   }
   try {
-    const marked = jenkins.loaded === marker;
-    if (marked && (last?.result.ok || showsAll(await jenkins.client.export(), jcascOf(blueprint)))) return { ok: true };
+    if (jenkins.loaded === marker) {
+      if (last) return last.result;
+      const before = seen.applied ? jcascOf(seen.applied) : [];
+      return showsChanges(await jenkins.client.export(), jcascOf(blueprint), before) ? { ok: true } : 'unconfirmed';
+    }
     if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
     world.runtime.fence();
     memory.loaded = undefined;
