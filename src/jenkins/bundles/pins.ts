@@ -2,17 +2,12 @@ import { type PluginEntry, PluginListError } from '../plugins/entries.ts';
 import { readPluginList } from '../plugins/list.ts';
 import { describeFinding, error, type Finding } from './findings.ts';
 import { type BundleFile, layOut } from './layout.ts';
-import { parseMapping } from './parse.ts';
 
 export interface BundlePlugin extends PluginEntry {
   file: string;
 }
 
 function readList({ name: file, content }: BundleFile, findings: Finding[]): BundlePlugin[] {
-  // The list reader has no limits of its own on depth and aliases.
-  const guard = /\.ya?ml$/i.test(file) ? parseMapping(file, content) : undefined;
-  findings.push(...(guard?.findings ?? []));
-  if (guard && !guard.tree) return [];
   try {
     return readPluginList(file, content).entries.map((entry) => ({ ...entry, file }));
   } catch (thrown) {

@@ -1,4 +1,5 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, stringify } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, stringify } from 'yaml';
+import { composeYaml, YamlRefusal } from '../../text/yaml.ts';
 import {
   checkEntries,
   type ListProblem,
@@ -12,26 +13,22 @@ import { closest } from './suggest.ts';
 const MAX_ALIASES = 100;
 const ENTRY_KEYS = ['artifactid', 'id', 'version', 'source', 'groupid', 'url', 'sha256', 'hold'];
 
+function documentOf(text: string, lines: LineCounter): Document.Parsed {
+  try {
+    return composeYaml(text, lines);
+  } catch (error) {
+    if (!(error instanceof YamlRefusal)) throw error;
+    throw new PluginListError([{ line: lines.linePos(error.offset).line, message: error.message }]);
+  }
+}
+
 /**
  * Reads our own plugin sets, jenkins-plugin-cli's (`artifactId`, `source.version`) and CloudBees' (`id`).
  * Throws a PluginListError.
  */
 export function readPluginsYaml(text: string): PluginList {
   const lineCounter = new LineCounter();
-  // Every scalar stays text, or an unquoted 2.10 would become 2.1.
-  // The library's own check for repeated keys takes quadratic time.
-  const document = parseDocument(listText(text), {
-    schema: 'failsafe',
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-  });
-  const syntax = document.errors.find(({ code }) => code !== 'TAG_RESOLVE_FAILED');
-  if (syntax) {
-    const message = `this is not valid YAML (${syntax.message.slice(0, 120)}).`;
-    throw new PluginListError([{ line: lineCounter.linePos(syntax.pos[0]).line, message }]);
-  }
-
+  const document = documentOf(listText(text), lineCounter);
   const problems: ListProblem[] = [];
   const lineOf = (node: unknown) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line;
   const complain = (node: unknown, message: string) => void problems.push({ line: lineOf(node), message });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PluginListError } from '../../../src/jenkins/plugins/entries.ts';
 import { readPluginList } from '../../../src/jenkins/plugins/list.ts';
-import { writePluginsYaml } from '../../../src/jenkins/plugins/list-yaml.ts';
+import { readPluginsYaml, writePluginsYaml } from '../../../src/jenkins/plugins/list-yaml.ts';
 import { realText } from '../../real-data.ts';
 
 const sha256 = 'ab'.repeat(32);
@@ -77,7 +77,7 @@ test('a list past a limit is refused', () => {
   const many = Array.from({ length: 4000 }, (_, i) => `p${i}`).join('\n');
   expect(problemsOf('p.txt', many)).toEqual([{ line: 3001, message: expect.stringContaining('more than 3000') }]);
   expect(problemsOf('p.yaml', '#'.repeat(2 ** 20 + 1))[0].message).toContain('1 MiB');
-  expect(problemsOf('p.yaml', `plugins: ${'['.repeat(20_000)}`)[0].message).toContain('not valid YAML');
+  expect(problemsOf('p.yaml', `plugins: ${'['.repeat(20_000)}`)[0].message).toContain('nests more than 50 levels');
 });
 
 test('what is written reads back, whatever the version looks like to YAML', () => {
@@ -120,4 +120,22 @@ test.for([
   ['pimt-forms.yaml', [14, 17, 21, 24, 28, 33]],
 ] as const)('every unsupported form in the real list %s is named', ([name, lines], context) => {
   expect(problemsOf(name, realText(context, `plugin-lists/${name}`)).map(({ line }) => line)).toEqual(lines);
+});
+
+test.each([
+  ['nests more than 50 levels', `plugins: ${'['.repeat(1e6)}`],
+  ['too long to read quickly', `plugins: [${'a,'.repeat(5e5)}]`],
+])('YAML within 1 MiB is refused before it is read whole when it says "%s"', (message, text) => {
+  expect(() => readPluginsYaml(text)).toThrow(message);
+});
+
+test('the longest plugin set, with checksums and holds, is within the limits', () => {
+  const entries = Array.from({ length: 3000 }, (_, n) => ({
+    id: `p${n}`,
+    version: '1.0',
+    sha256: 'a'.repeat(64),
+    hold: true,
+  }));
+  const text = writePluginsYaml({ entries, core: entries.map(({ id }) => id) });
+  expect(readPluginsYaml(text).entries).toMatchObject(entries);
 });
