@@ -54,17 +54,14 @@ async function serve(flags: Flags): Promise<void> {
   const caches = new Caches(serviceClient(), log, signal);
   const host = await bindable(flags.host);
 
-  async function start(): Promise<void> {
-    const app = await createServer(caches, flags);
-    await app.listen({ host, port: flags.port });
-    signal.addEventListener('abort', () => void app.close().finally(() => process.exit(0)));
-    log.info({ port: (app.server.address() as AddressInfo).port }, 'listening');
-    if (!flags.jenkins) return;
-    const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
-    const options = { namespace: flags.namespace, upstream, host, port: flags.updateCenterPort };
-    log.info(await serveUpdateCenter(caches, options), 'update center listening');
-  }
-
   signal.addEventListener('abort', () => setTimeout(() => process.exit(0), GRACE_MS).unref());
-  await start();
+
+  const app = await createServer(caches, flags);
+  await app.listen({ host, port: flags.port });
+  signal.addEventListener('abort', () => void app.close().finally(() => process.exit(0)));
+  log.info({ port: (app.server.address() as AddressInfo).port }, 'listening');
+  if (!flags.jenkins) return;
+  const upstream = { url: flags.upstreamUrl, proxy: proxyFromEnvironment() };
+  const options = { namespace: flags.namespace, upstream, host, port: flags.updateCenterPort };
+  log.info(await serveUpdateCenter(caches, options), 'update center listening');
 }

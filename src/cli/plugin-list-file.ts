@@ -1,23 +1,10 @@
-import { createReadStream } from 'node:fs';
-import { MAX_LIST_BYTES, type PluginList, PluginListError } from '../jenkins/plugins/entries.ts';
+import { type PluginList, PluginListError } from '../jenkins/plugins/entries.ts';
 import { readPluginsTxt } from '../jenkins/plugins/list-txt.ts';
-
-async function readText(file: string): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > 2 * MAX_LIST_BYTES) break;
-  }
-  // Windows PowerShell's `>` writes UTF-16.
-  const marked = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  return new TextDecoder(marked).decode(bytes);
-}
+import { readTextFile } from './text-file.ts';
 
 /** Reads a plugins.txt or plugins.yaml from a file, or from standard input for `-`. */
 export async function readPluginListFile(file: string): Promise<PluginList> {
-  const text = await readText(file).catch((error: NodeJS.ErrnoException) => {
-    throw new Error(`cannot read ${file} (${error.code}). Name a plugins.txt or plugins.yaml.`);
-  });
+  const text = await readTextFile(file);
   const isYaml = /\.ya?ml$/i.test(file) || /^(plugins|core):\s*(#|\[|$)/m.test(text);
   try {
     // The YAML library is loaded only for YAML.

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Logger, pino } from 'pino';
+import { DEFAULT_UPSTREAM_URL } from '../jenkins/upstream/update-site.ts';
 import { fromKubeconfig, fromPlainKubeconfig, fromServiceAccount } from '../kube/access.ts';
 import type { Client } from '../kube/client.ts';
 import { clientFor } from '../kube/connect.ts';
@@ -34,7 +35,7 @@ export function withServiceFlags(command: Command): Command {
   const levels = ['debug', 'info', 'warn', 'error'];
   return command
     .addOption(flag('--namespace <name>', "the operator's namespace").default('instar-system'))
-    .addOption(flag('--upstream-url <url>', 'the update site; "" for none').default('https://updates.jenkins.io'))
+    .addOption(flag('--upstream-url <url>', 'the update site; "" for none').default(DEFAULT_UPSTREAM_URL))
     .addOption(flag('--jenkins <boolean>', 'whether the Jenkins half is on').argParser(trueOrFalse).default(true))
     .addOption(flag('--bios <boolean>', 'whether the BIOS half is on').argParser(trueOrFalse).default(true))
     .addOption(flag('--log-level <level>', 'the least that is logged').choices(levels).default('info'))

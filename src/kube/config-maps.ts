@@ -1,3 +1,4 @@
+import { decode } from '../text/encoding.ts';
 import { type ConfigMap, configMaps } from './builtin.ts';
 import type { Cache } from './cache.ts';
 import type { Caches } from './caches.ts';
@@ -36,10 +37,9 @@ export class ConfigMaps {
 
 /** A ConfigMap's files. kubectl puts one that is not valid UTF-8, such as UTF-16 from Windows, in `binaryData`. */
 export function textOf({ data, binaryData = {} }: Pick<ConfigMap, 'data' | 'binaryData'>): Record<string, string> {
-  const decoded = Object.entries(binaryData).map(([name, base64]) => {
-    const bytes = Buffer.from(base64, 'base64');
-    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'latin1';
-    return [name, new TextDecoder(encoding).decode(bytes)];
-  });
+  const decoded = Object.entries(binaryData).map(([name, base64]) => [
+    name,
+    decode(Buffer.from(base64, 'base64'), 'latin1'),
+  ]);
   return { ...Object.fromEntries(decoded), ...data };
 }

@@ -1,3 +1,4 @@
+import { someOf } from '../text/words.ts';
 import { Domains, parallelLimit } from './budget.ts';
 import { closedBecause } from './calendar.ts';
 import type { Execution } from './execution.ts';
@@ -145,7 +146,4 @@ function admit({ targets, downElsewhere = [], execution }: Rollout, progress: Pr
   return { state: 'running', because, start, waiting, relapsed: [] };
 }
 
-function some(targets: readonly Target[]): string {
-  const ids = targets.map(({ id }) => id).sort();
-  return ids.slice(0, 5).join(', ') + (ids.length > 5 ? ` and ${ids.length - 5} more` : '');
-}
+const some = (targets: readonly Target[]): string => someOf(targets.map(({ id }) => id).sort());

@@ -9,8 +9,6 @@ import { type Tool, tool } from './tools.ts';
 export const NAMESPACE = 'instar-system';
 export const CHART = fileURLToPath(new URL('../../charts/instar', import.meta.url));
 
-export type Cluster = ReturnType<typeof administer>;
-
 /** What an administrator does to a cluster, with the real kubectl and Helm. */
 export function administer(plane: ControlPlane, dir: string) {
   const { client } = plane;

@@ -14,14 +14,10 @@ import type { Handlers } from './handlers.ts';
 /** The chart leaves them out beside another operator's, and a cache of a missing kind would never be ready. */
 export async function hasBiosKinds({ client, log }: Caches): Promise<boolean> {
   for (const kind of [biosVersionSets, biosVersions, servers]) {
-    const list = client.request({ method: 'GET', path: pathOf(kind), query: { limit: 1 } });
-    if (
-      !(await list.then(
-        () => false,
-        (error) => hasStatus(error, 403, 404),
-      ))
-    )
-      continue;
+    const first = await client
+      .request({ method: 'GET', path: pathOf(kind), query: { limit: 1 } })
+      .catch((error) => error);
+    if (!hasStatus(first, 403, 404)) continue;
     log.warn(`BIOS routes off: ${kind.plural} cannot be listed`);
     return false;
   }

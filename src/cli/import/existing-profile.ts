@@ -1,8 +1,7 @@
-import { profiles } from '../../jenkins/kinds/profile.ts';
+import { profileOf, revisionOf } from '../../jenkins/candidates/manifests.ts';
 import type { PluginEntry } from '../../jenkins/plugins/entries.ts';
 import { compareVersions, isOlder } from '../../jenkins/plugins/version.ts';
-import { parseRevision, type Revision, revisionName } from '../../jenkins/profiles/revision.ts';
-import { configMaps } from '../../kube/builtin.ts';
+import type { Revision } from '../../jenkins/profiles/revision.ts';
 import type { Client } from '../../kube/client.ts';
 import type { Installation, Note } from './installation.ts';
 
@@ -13,14 +12,11 @@ export interface ExistingProfile {
 }
 
 export async function readProfile(client: Client, name: string, operatorNamespace: string): Promise<ExistingProfile> {
-  const profile = await client.get(profiles, { name });
-  if (!profile) throw new Error(`There is no profile ${name}. List them with "kubectl get jenkinsversionprofiles".`);
+  const installation = { client, namespace: operatorNamespace };
+  const profile = await profileOf(installation, name);
   const digest = profile.status?.revision;
   if (!digest) throw new Error(`The profile ${name} has no revision yet. Its Ready condition says why.`);
-  const stored = await client.get(configMaps, { namespace: operatorNamespace, name: revisionName(digest) });
-  const revision = stored && parseRevision(stored.data ?? {}, stored);
-  if (!revision) throw new Error(`The revision of ${name} is not in ${operatorNamespace}. Set --operator-namespace.`);
-  return { name, version: profile.spec.version, revision };
+  return { name, version: profile.spec.version, revision: await revisionOf(installation, digest) };
 }
 
 /** The plugins that the bundle must add to the profile's. */

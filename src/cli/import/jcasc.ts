@@ -11,8 +11,9 @@ import {
   visit,
 } from 'yaml';
 import { describeFinding } from '../../jenkins/bundles/findings.ts';
-import { type BundleFile, normalise } from '../../jenkins/bundles/layout.ts';
+import type { BundleFile } from '../../jenkins/bundles/layout.ts';
 import { parseMapping } from '../../jenkins/bundles/parse.ts';
+import { normalise } from '../../text/encoding.ts';
 import { hasSecretShape, isLiteral, isSecretName, type Withheld } from './secrets.ts';
 
 /** Under `credentials`, every plugin has its own names for secrets, so all else is taken for one. */

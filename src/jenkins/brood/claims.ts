@@ -1,7 +1,7 @@
 import { keyOf } from '../../kube/objects.ts';
 import { DRAIN_SECONDS } from '../controllers/release/decide.ts';
 import { type FixedRevision, isFinished, type Operation, type TargetReport } from '../kinds/brood-operation.ts';
-import type { Controller } from '../kinds/controller.ts';
+import { type Controller, isReleasing } from '../kinds/controller.ts';
 import { type BlueprintRef, type Claim, isOver } from '../kinds/release.ts';
 import { memo } from './memo.ts';
 import { isSettled, type Verdict, waits } from './report.ts';
@@ -14,8 +14,7 @@ export function claimBy({ metadata }: Request, controller: Controller | undefine
   return claim?.operationUID === metadata.uid ? claim : undefined;
 }
 
-export const isInProgress = ({ status }: Controller): boolean =>
-  status?.release !== undefined && !isOver(status.release);
+export const isInProgress = ({ status }: Controller): boolean => isReleasing(status);
 
 /** The release has failed, but the controller is not back yet. */
 export const isDoomed = ({ state }: Claim): boolean => state === 'Relapsed' || state === 'RollingBack';

@@ -1,3 +1,4 @@
+import { someOf } from '../../text/words.ts';
 import { error, type Finding, type Place, warning } from './findings.ts';
 import type { BundleFile } from './layout.ts';
 import { parseMapping } from './parse.ts';
@@ -50,8 +51,8 @@ function unknownFinding(file: string, { role, text, line }: Word, addedPlugins: 
   if (addedPlugins.length === 0) {
     return error({ file, line }, `${subject}. Check the spelling, or add the plugin that provides it.`);
   }
-  const plugins = addedPlugins.slice(0, 5).join(', ') + (addedPlugins.length > 5 ? ' and others' : '');
-  return warning({ file, line }, `${subject} yet. It may come with ${plugins}, which this version adds.`);
+
+  return warning({ file, line }, `${subject} yet. It may come with ${someOf(addedPlugins)}, which this version adds.`);
 }
 
 /** `addedPlugins` are those that the bundle brings or updates, and that the Jenkins which answered has not loaded. */

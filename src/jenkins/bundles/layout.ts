@@ -1,3 +1,4 @@
+import { normalise } from '../../text/encoding.ts';
 import { type Descriptor, type Listing, readDescriptor, SECTIONS, type Section } from './descriptor.ts';
 import { error, type Finding, validityOf, warning } from './findings.ts';
 
@@ -93,10 +94,6 @@ function assignByName(keys: string[], findings: Finding[]): Map<string, Section>
 
 function notApplied(place: { file: string; line?: number }, section: Section): Finding {
   return warning(place, `Stock Jenkins cannot apply ${section}, so this part is left out. ${INSTEAD[section]}`);
-}
-
-export function normalise(text: string): string {
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
 function refusal(message: string): Layout {

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { normalise } from '../../text/encoding.ts';
 import { conflictsBetween, type ParsedFile } from './conflicts.ts';
 import type { MergeStrategy } from './descriptor.ts';
 import { type Finding, shortlist } from './findings.ts';
-import { type BundleFile, layOut, normalise } from './layout.ts';
+import { type BundleFile, layOut } from './layout.ts';
 import { parseMapping } from './parse.ts';
 import { type BundlePlugin, readPluginLists } from './pins.ts';
 import type { TimingSettings } from './timing.ts';

@@ -23,8 +23,8 @@ export interface NewVersion {
 const SWITCH = /(?:^|\s)["']?-Dcore\.casc\.bundle\.update\.timing\.enabled=["']?([^\s"']*)/g;
 
 /** The JVM keeps the last of a repeated property, and reads anything but `true` as false. */
-function switchedOff(javaOpts: string | string[]): boolean {
-  const value = [...[javaOpts].flat().join(' ').matchAll(SWITCH)].at(-1)?.[1];
+function switchedOff(javaOpts: string): boolean {
+  const value = [...javaOpts.matchAll(SWITCH)].at(-1)?.[1];
   return value !== undefined && value.toLowerCase() !== 'true';
 }
 
@@ -32,7 +32,7 @@ function switchedOff(javaOpts: string | string[]): boolean {
 export function effectiveTiming(
   applied: Partial<TimingSettings> = {},
   override: Partial<Timing> = {},
-  javaOpts: string | string[] = [],
+  javaOpts = '',
 ): Timing {
   const enabled = override.enabled !== false && !switchedOff(javaOpts);
   const setting = (name: keyof TimingSettings): boolean => enabled && (override[name] ?? applied[name] ?? false);

@@ -32,13 +32,13 @@ function reader<T>(client: Client, parse: (...found: Parameters<typeof parseRevi
   };
 }
 
-async function revisionOf({ client, namespace }: Installation, digest: string): Promise<Revision> {
+export async function revisionOf({ client, namespace }: Installation, digest: string): Promise<Revision> {
   const revision = await reader(client, parseRevision)({ namespace, name: revisionName(digest) });
-  if (!revision) throw new Error(`There is no revision ${digest} in ${namespace}. Check the operator's namespace.`);
+  if (!revision) throw new Error(`There is no revision ${digest} in ${namespace}. Check --operator-namespace.`);
   return revision;
 }
 
-async function profileOf({ client }: Installation, name: string): Promise<Profile> {
+export async function profileOf({ client }: Installation, name: string): Promise<Profile> {
   const profile = await client.get(profiles, { name });
   if (!profile) throw new Error(`There is no profile ${name}. "kubectl get jvp" lists them.`);
   return profile;

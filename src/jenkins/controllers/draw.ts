@@ -2,6 +2,7 @@ import { statefulSets } from '../../kube/builtin.ts';
 import { pathOf } from '../../kube/objects.ts';
 import { hasStatus } from '../../kube/transport.ts';
 import type { Why } from '../../rollout/target.ts';
+import { someOf } from '../../text/words.ts';
 import { profileConflicts } from '../bundles/conflicts.ts';
 import { describeFinding, type Finding } from '../bundles/findings.ts';
 import { lockPlugins } from '../bundles/lock.ts';
@@ -69,10 +70,10 @@ export function coreTooOld({ status }: Controller, blueprint: Blueprint): Why | 
   const core = coreOf(blueprint) ?? (sameImage ? status?.jenkinsVersion : undefined);
   const tooNew = core ? needingNewerCore(core, pluginsOf(blueprint)) : [];
   if (tooNew.length === 0) return undefined;
-  const needs = tooNew.slice(0, 3).map(({ id, version, requiredCore }) => `${id} ${version} needs ${requiredCore}`);
-  const more = tooNew.length > needs.length ? `, and ${tooNew.length - needs.length} more` : '';
+  const needs = tooNew.map(({ id, version, requiredCore }) => `${id} ${version} needs ${requiredCore}`);
+
   const advice = blueprint.edits.image ? 'Use a newer image' : 'Create a profile for this version, or use a newer one';
-  return { reason: 'CoreTooOld', message: `Jenkins ${core} is too old: ${needs.join(', ')}${more}. ${advice}.` };
+  return { reason: 'CoreTooOld', message: `Jenkins ${core} is too old: ${someOf(needs, 3)}. ${advice}.` };
 }
 
 /** A mistake in podTemplate is caught by a dry run, while the running pod is still there. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Condition, commonStatus, condition, conditionSchema } from '../../kube/conditions.ts';
 import { defineKind, nameSchema, readyColumns } from '../../kube/kind.ts';
 import type { ObjectOf } from '../../kube/objects.ts';
+import { group } from './common.ts';
 
 export const UPDATE_CENTER_NAME = 'default';
 
@@ -87,12 +88,12 @@ const status = z.object({
 });
 
 export const updateCenters = defineKind({
-  apiVersion: 'instar.dev/v1alpha1',
+  ...group,
   kind: 'UpdateCenter',
   plural: 'updatecenters',
   scope: 'Cluster',
   description: 'Serves plugins to controllers from packs in an OCI registry, so that they need no internet access.',
-  categories: ['instar'],
+
   spec,
   status,
   columns: [

@@ -1,3 +1,4 @@
+import { normalise } from '../../text/encoding.ts';
 import { isPluginId, isPluginVersion, type Release, sha256Hex } from './release.ts';
 
 /** One plugin that a list asks for. */
@@ -58,9 +59,8 @@ export interface RawEntry {
   source?: 'a URL' | 'the incrementals repository';
 }
 
-/** Removes a byte-order mark and gives every line the same ending. */
 export function listText(text: string): string {
-  if (Buffer.byteLength(text) <= MAX_LIST_BYTES) return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  if (Buffer.byteLength(text) <= MAX_LIST_BYTES) return normalise(text);
   throw new PluginListError([{ line: 1, message: 'the list is larger than 1 MiB. Check that it is the right file.' }]);
 }
 

@@ -1,5 +1,5 @@
 import type { Blueprints } from '../controllers/blueprints.ts';
-import type { Candidate } from '../kinds/candidate.ts';
+import { type Candidate, isOpen } from '../kinds/candidate.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { type BlueprintRef, isOver } from '../kinds/release.ts';
 import type { PluginSet } from '../plugins/release.ts';
@@ -7,8 +7,8 @@ import type { Fleet } from '../profiles/fleet.ts';
 import { type Pin, pinName } from '../upstream/packs/format.ts';
 import type { PinInUse } from './audit.ts';
 
-export const openClosure = ({ status }: Candidate): string | undefined =>
-  status?.phase === 'Promoted' || status?.phase === 'Superseded' ? undefined : status?.revision;
+export const openClosure = (candidate: Candidate): string | undefined =>
+  isOpen(candidate) ? candidate.status?.revision : undefined;
 
 /** What a controller runs or is about to. It keeps the archives for a rollback on its volume. */
 export function blueprintsOf({ status }: Controller): BlueprintRef[] {

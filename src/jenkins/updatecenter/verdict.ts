@@ -1,4 +1,5 @@
 import { type Condition, condition } from '../../kube/conditions.ts';
+import { someOf } from '../../text/words.ts';
 import type { UpdateCenterStatus } from '../kinds/update-center.ts';
 import { type Pin, pinName } from '../upstream/packs/format.ts';
 
@@ -12,12 +13,7 @@ export interface Finding {
   cause?: string;
 }
 
-const MAX_NAMES = 40;
-
-export function shortList(names: string[]): string {
-  const more = names.length - MAX_NAMES;
-  return names.slice(0, MAX_NAMES).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
+export const shortList = (names: string[]): string => someOf(names, 40);
 
 const ADVICE = {
   Corrupt: 'Delete these damaged blobs from the registry, and push their pack again.',

@@ -22,11 +22,14 @@ export class UpstreamError extends Error {
 
 export type Fetch = (url: URL, init: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
 
+/** curl takes a proxy without a scheme, so people write one. */
+export const proxyUrl = (proxy = ''): string => (proxy === '' || proxy.includes('://') ? proxy : `http://${proxy}`);
+
 /** A fetch that follows redirects and goes through the proxies. undici is slow to load, so only a proxy loads it. */
 export function proxiedFetch({ httpsProxy = '', httpProxy = '', noProxy = '' }: ProxySettings = {}): Fetch {
   if (!httpsProxy && !httpProxy) return fetch;
-  const withScheme = (proxy: string) => (proxy === '' || proxy.includes('://') ? proxy : `http://${proxy}`);
-  const proxies = { httpsProxy: withScheme(httpsProxy), httpProxy: withScheme(httpProxy) };
+
+  const proxies = { httpsProxy: proxyUrl(httpsProxy), httpProxy: proxyUrl(httpProxy) };
   if (Object.values(proxies).some((proxy) => proxy !== '' && !URL.canParse(proxy))) {
     throw new Error('HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.');
   }

@@ -66,7 +66,7 @@ export class Updates {
         task.report('Running', (100 * tick) / ticks);
         const stuck = faults.taskHangs && tick === ticks - 1;
         later(Math.max(host.world.timing.flashMs / ticks, stuck ? 20 : 0), () =>
-          write(version, faults.taskHangs && tick === ticks - 1 ? tick : tick + 1),
+          write(version, stuck && faults.taskHangs ? tick : tick + 1),
         );
       } else if (faults.taskEndsCritical) end('Completed', 100, 'IDRAC.2.7.JCP052', 'Critical');
       else stage(version);

@@ -4,8 +4,6 @@ export interface BuildOptions {
   job?: string;
   /** A Pipeline outside `node` holds only a one-off executor. */
   outsideNode?: boolean;
-  /** A Pipeline in a step that cannot be resumed, such as a checkout. */
-  blocksRestart?: boolean;
 }
 
 export interface Build extends BuildOptions {
@@ -39,11 +37,6 @@ export class Builds {
     return this.#builds.filter(({ state }) => state === 'running' || state === 'paused');
   }
 
-  /** Jenkins' own test for a safe restart. */
-  get safeToRestart(): boolean {
-    return !this.#builds.some(cannotResume);
-  }
-
   hold(): void {
     this.#held = true;
   }
@@ -65,6 +58,6 @@ export class Builds {
   }
 }
 
-function cannotResume({ state, kind, blocksRestart }: Build): boolean {
-  return state === 'running' && (kind !== 'pipeline' || blocksRestart === true);
+function cannotResume({ state, kind }: Build): boolean {
+  return state === 'running' && kind !== 'pipeline';
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, json, page, type Route, redirect } from './answer.ts';
 import type { Build } from './builds.ts';
 import type { Jenkins } from './jenkins.ts';
@@ -60,11 +59,7 @@ function listExecutors(jenkins: Jenkins, query: URLSearchParams): Answer {
   });
 }
 
-/** It looks once a second, and answers the same however the wait ended. */
-async function quietDown(jenkins: Jenkins, query: URLSearchParams): Promise<Answer> {
+function quietDown(jenkins: Jenkins, query: URLSearchParams): Answer {
   jenkins.quietDown(query.get('message'));
-  const until = Date.now() + (Number(query.get('timeout')) || Number.POSITIVE_INFINITY);
-  const blocked = () => jenkins.quietingDown && Date.now() < until && !jenkins.home.builds.safeToRestart;
-  while (query.get('block') === 'true' && blocked()) await sleep(1000, undefined, { ref: false });
   return redirect(`${jenkins.url}/`);
 }

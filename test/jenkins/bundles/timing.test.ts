@@ -95,7 +95,7 @@ describe('effectiveTiming', () => {
   const flag = '-Dcore.casc.bundle.update.timing.enabled';
   test.each([
     [`-Xmx1g ${flag}=false`, false],
-    [['-Xmx1g', `${flag}=FALSE`], false],
+    [`${flag}=FALSE`, false],
     [`"${flag}=false"`, false],
     [`${flag}="true"`, true],
     [`${flag}=false ${flag}=true`, true],

@@ -1,4 +1,5 @@
 import type { Why } from '../../../rollout/target.ts';
+import { someOf } from '../../../text/words.ts';
 import type { Controller } from '../../kinds/controller.ts';
 import { type Claim, hasMoved } from '../../kinds/release.ts';
 import { type Health, START_MS } from '../health.ts';
@@ -112,6 +113,4 @@ function verifyRollback(situation: Situation): Step {
   return finish('Failed', 'RollbackFailed', `${message} The rollback did not come up either. ${health.message}`);
 }
 
-export function listed(builds: string[]): string {
-  return builds.slice(0, 3).join(', ') + (builds.length > 3 ? ` and ${builds.length - 3} more` : '');
-}
+export const listed = (builds: string[]): string => someOf(builds, 3);

@@ -32,7 +32,7 @@ export function buildPack(
   options: BuildOptions,
 ): Promise<{ tag: string; digest: string; archives: Archive[] }> {
   return withScratchLayout(async (layout) => {
-    const archives = await inLanes([...plugins], (release) => addArchive(layout, release, options), options.parallel);
+    const archives = await inLanes(plugins, (release) => addArchive(layout, release, options), options.parallel);
     const addDocument = async (mediaType: string, bytes: Buffer) => {
       const descriptor = describe(mediaType, bytes);
       await layout.add(descriptor.digest, [bytes]);

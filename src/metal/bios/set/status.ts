@@ -1,6 +1,7 @@
 import { condition, observed } from '../../../kube/conditions.ts';
 import type { Plan } from '../../../rollout/plan.ts';
 import type { Why } from '../../../rollout/target.ts';
+import { someOf } from '../../../text/words.ts';
 import { AWAITING_ADMISSION, type BiosState, type BiosVersion, reasonOf } from '../../kinds/bios-version.ts';
 import type { BiosVersionSet } from '../../kinds/bios-version-set.ts';
 import { OPERATION_ANNOTATION } from '../../kinds/marks.ts';
@@ -9,15 +10,9 @@ import { type Observed, standingOf } from './decide.ts';
 /** "AwaitingApproval: a, b and 3 more; BMCUnreachable: c" */
 function grouped(pairs: [label: string, name: string][]): string {
   const groups = new Map<string, string[]>();
-  for (const [label, name] of pairs)
-    groups
-      .set(label, groups.get(label) ?? [])
-      .get(label)
-      ?.push(name);
-  const some = (names: string[]) =>
-    names.sort().slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
+  for (const [label, name] of pairs) if (!groups.get(label)?.push(name)) groups.set(label, [name]);
   return [...groups]
-    .map(([label, names]) => `${label}: ${some(names)}`)
+    .map(([label, names]) => `${label}: ${someOf(names.sort())}`)
     .sort()
     .join('; ');
 }

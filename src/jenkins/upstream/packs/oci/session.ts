@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { z } from 'zod';
-import type { ProxySettings } from '../../http.ts';
+import { type ProxySettings, proxyUrl } from '../../http.ts';
 import { type Bytes, collect, parseJson } from './content.ts';
 import type { Credentials } from './credentials.ts';
 import { apiHost, isLoopback, type Reference } from './reference.ts';
@@ -32,7 +32,6 @@ export class Refusal extends RegistryError {}
 
 const MAX_HOPS = 6;
 const MAX_TOKEN_BYTES = 2 ** 20;
-const proxyUrl = (proxy = '') => proxy.replace(/^(?!$|\w+:\/\/)/, 'http://');
 const tokenReply = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 
 /** Logs in when challenged and follows redirects. Only the registry's origin and its token service see credentials. */
