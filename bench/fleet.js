@@ -1,5 +1,5 @@
 // One large fleet: pre-flight, releases, then memory, idling and failover.
-//   node bench/fleet.js [CONTROLLERS]      There are ten servers for each controller.
+//   node bench/fleet.js [CONTROLLERS] [AT_ONCE]      There are ten servers for each controller.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -30,8 +30,9 @@ import {
 } from './measure.js';
 
 const SIZE = Number(process.argv[2] ?? 1000);
-const PARALLEL = 50;
-const IDLE_SECONDS = 60;
+const PARALLEL = Number(process.argv[3] ?? 50);
+/** Long enough for most Jenkins to be asked how they are. */
+const IDLE_SECONDS = 300;
 const { INSTAR_TEST_DATA, INSTAR_TEST_UPSTREAM } = process.env;
 
 /** Real plugins where there are snapshots of them, and the stand-in site's few otherwise. */

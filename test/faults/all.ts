@@ -5,29 +5,28 @@ import { startHarness } from './harness.ts';
 import { sandboxOptions, stories } from './stories.ts';
 
 const harness = await startHarness(await useSandbox(sandboxOptions));
-const names = process.env.STORY?.split(',') ?? Object.keys(stories);
-const clean = {};
-for (const name of names) clean[name] = await harness.run(stories[name].tell);
+const { STORY, FAULTS } = process.env;
+const { tell, ending } = stories[STORY];
+const clean = await harness.run(tell);
 
 /** Without a point, the fault strikes them all in one run, also those that only a disturbed run comes to. */
-async function endsTheSame({ skip, annotate }, name, fault, point) {
+async function endsTheSame({ skip, annotate }, fault, point) {
   const faultAt = (each) => (point ?? each) === each && fault;
-  const { outcome, struck, trace } = await harness.run(stories[name].tell, faultAt, faults[fault].env);
+  const { outcome, struck, trace } = await harness.run(tell, faultAt, faults[fault].env);
   if (process.env.TRACE) console.log(trace.join('\n'));
   // The reporter shows differences only at the end, which may be an hour away.
-  expect(outcome, [...trace, JSON.stringify(outcome)].join('\n')).toEqual(clean[name].outcome);
+  expect(outcome, [...trace, JSON.stringify(outcome)].join('\n')).toEqual(clean.outcome);
   skip(struck.length === 0, 'the point did not come in this run');
   if (!point) await annotate(`${struck.length} points struck`);
 }
 
-test.each(names)('%s clean', (name) => {
-  expect(clean[name].outcome).toMatchObject({ ...stories[name].ending, needless: [], crashes: [] });
+test(`${STORY} clean`, () => {
+  expect(clean.outcome).toMatchObject({ ...ending, needless: [], crashes: [] });
 });
 
-const pairs = Object.keys(faults).flatMap((fault) => names.map((name) => [name, fault]));
-for (const [name, fault] of pairs) test(`${name} ${fault} everywhere`, (context) => endsTheSame(context, name, fault));
-for (const [name, fault] of pairs) {
-  for (const point of clean[name].points.filter((each) => fits(fault, each))) {
-    test(`${name} ${fault} at ${point}`, (context) => endsTheSame(context, name, fault, point));
+for (const fault of FAULTS.split(',')) {
+  test(`${STORY} ${fault} everywhere`, (context) => endsTheSame(context, fault));
+  for (const point of clean.points.filter((each) => fits(fault, each))) {
+    test(`${STORY} ${fault} at ${point}`, (context) => endsTheSame(context, fault, point));
   }
 }

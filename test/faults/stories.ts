@@ -4,7 +4,7 @@ import * as release from './stories/release.ts';
 import * as reload from './stories/reload.ts';
 
 /** Each has `tell(run)`, which gives its outcome, and the `ending` that a clean run must have. */
-export const stories = { promotion, release, reload, bios };
+export const stories = { release, bios, reload, promotion };
 
 export const sandboxOptions = {
   operator: false,

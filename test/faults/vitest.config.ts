@@ -1,6 +1,26 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import config from '../../vitest.config.ts';
+import { faults } from './faults.ts';
+import { stories } from './stories.ts';
+
+const SHARDS = 3;
+const { globalSetup, maxWorkers, ...shared } = config.test;
+
+/** Each story gets a few sandboxes, which share the faults out. */
+const projects = (process.env.STORY?.split(',') ?? Object.keys(stories)).flatMap((STORY) =>
+  Array.from({ length: SHARDS }, (_, shard) => {
+    const FAULTS = Object.keys(faults)
+      .filter((_, index) => index % SHARDS === shard)
+      .join();
+    const name = `${STORY}-${shard}`;
+    return {
+      test: { ...shared, name, include: ['test/faults/all.ts'], testTimeout: 3_600_000, env: { STORY, FAULTS } },
+    };
+  }),
+);
 
 export default defineConfig({
-  test: { ...config.test, include: ['test/faults/all.ts'], reporters: ['verbose'], testTimeout: 3_600_000 },
+  // A run spends much of its time waiting.
+  test: { globalSetup, projects, maxWorkers: 3 * availableParallelism(), reporters: ['verbose'] },
 });

@@ -26,7 +26,7 @@ spec:
             - { name: MALLOC_ARENA_MAX, value: "2" }
             {{- if not (toJson .Values.extraEnv | contains "NODE_OPTIONS") }}
             # Nearly all of the heap is long-lived caches, and one collector thread is enough for the rest.
-            - { name: NODE_OPTIONS, value: "--max-semi-space-size=4 --v8-pool-size=1" }
+            - { name: NODE_OPTIONS, value: "--max-semi-space-size=2 --v8-pool-size=1" }
             {{- end }}
             - { name: INSTAR_NOTIFY_SECRET, value: {{ .Values.notifications.secretName | quote }} }
             - { name: INSTAR_NOTIFY_FORMAT, value: {{ .Values.notifications.format | quote }} }
