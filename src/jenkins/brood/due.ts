@@ -1,5 +1,7 @@
+import { conditionOf } from '../../kube/conditions.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { haltKeys } from '../controllers/halts.ts';
 import { MAX_TARGETS, type OperationSpec } from '../kinds/brood-operation.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { Checks } from './checks.ts';
@@ -70,18 +72,27 @@ export function whatIsDue(sources: Sources, now: Date): Due {
       targets.map(({ metadata, status }) => `${metadata.uid} ${status?.desired?.digest}`).sort(),
       6,
     ),
-    lag: lagOf(connected, checks),
+    lag: lagOf(connected, checks, sources),
     retryAt: Number.isFinite(retryAt) ? new Date(retryAt) : undefined,
   };
 }
 
-function lagOf(connected: Controller[], checks: Checks): string | undefined {
+/** Whether its status still shows a hold that a person has lifted. */
+function isHeldNoLonger(controller: Controller, { defaults, halts }: Sources): boolean {
+  const { reason } = conditionOf(controller, 'UpgradePending') ?? {};
+  const desired = controller.status?.desired;
+  if (reason === 'ManualPolicy') return defaults.get('default')?.spec.upgradePolicy !== 'manual';
+  return reason === 'Halted' && !!desired && !haltKeys(desired).some((key) => halts?.()[key]);
+}
+
+function lagOf(connected: Controller[], checks: Checks, sources: Sources): string | undefined {
   const settings = new Map<string | undefined, number>();
   let behind = 0;
   for (const controller of connected) {
     const { desired, observedGeneration } = controller.status ?? {};
     const offered = checks.offerFor(controller).revision?.digest ?? desired?.revision;
-    if (offered !== desired?.revision || observedGeneration !== controller.metadata.generation) behind++;
+    const unseen = offered !== desired?.revision || observedGeneration !== controller.metadata.generation;
+    if (unseen || isHeldNoLonger(controller, sources)) behind++;
     settings.set(desired?.settings, (settings.get(desired?.settings) ?? 0) + 1);
   }
   return behind > 0 || settings.size > 1 ? [behind, ...settings.values()].join() : undefined;

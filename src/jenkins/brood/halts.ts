@@ -1,6 +1,6 @@
 import { configMaps } from '../../kube/builtin.ts';
 import { type Client, unless } from '../../kube/client.ts';
-import { HALTS, haltKey } from '../controllers/halts.ts';
+import { HALTS, haltKey, haltKeys } from '../controllers/halts.ts';
 import type { Controller } from '../kinds/controller.ts';
 import type { Sources } from './sources.ts';
 
@@ -28,7 +28,7 @@ export async function pruneHalts(client: Client, sources: Sources): Promise<void
   const obsolete = new Set(Object.keys(sources.halts?.() ?? {}));
   if (obsolete.size === 0) return;
   for (const { status: { desired } = {} } of sources.controllers.list()) {
-    for (const cause of ['Advance', 'Edit', 'Settings'] as const) if (desired) obsolete.delete(haltKey(cause, desired));
+    for (const key of desired ? haltKeys(desired) : []) obsolete.delete(key);
   }
   for (const { status = {} } of sources.profiles.list()) {
     for (const { revision = '' } of [status, ...(status.history ?? [])]) obsolete.delete(revision);

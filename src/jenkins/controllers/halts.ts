@@ -19,3 +19,7 @@ export function haltKey(cause: Due['causes'][number], desired: BlueprintRef): st
   const { revision, edits, selection, settings } = desired;
   return { Advance: revision, Edit: digestOf([edits, selection]), Settings: settings }[cause];
 }
+
+/** Every key that could halt this blueprint. */
+export const haltKeys = (desired: BlueprintRef): string[] =>
+  (['Advance', 'Edit', 'Settings'] as const).map((cause) => haltKey(cause, desired));

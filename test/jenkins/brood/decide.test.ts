@@ -121,6 +121,15 @@ test('an automatic operation is filed for one change at a time, shared ones firs
   expect(whatIsDue(sourcesWith([...fleet, behind]), now).lag).toBeDefined();
 });
 
+test.each([
+  ['ManualPolicy', { defaults: { upgradePolicy: 'manual' } }],
+  ['Halted', { halts: { new: 'x' } }],
+])('no automatic operation goes ahead of a controller that has yet to see its hold lifted: %s', (reason, inForce) => {
+  const held = controller('held', { status: { conditions: [{ type: 'UpgradePending', status: 'True', reason }] } });
+  const lagWith = (more) => whatIsDue(sourcesWith([held, due('edited', ['Edit'])], more), now).lag;
+  expect([lagWith(inForce), lagWith({})]).toEqual([undefined, expect.any(String)]);
+});
+
 test('operations that overlap, with reports lost in crashes, all end and restart no controller twice', async () => {
   const names = ['a', 'b', 'c', 'd', 'e'];
   const specs = fc.record({
