@@ -38,6 +38,8 @@ function parseValues(text: string): Fields {
 /** Reads a plugin list, chart values or JCasC. The content tells which, as a pipe has no name. */
 export async function readFile(file: string, release: string, withheld: Withheld, note: Note): Promise<Installation> {
   const text = await readTextFile(file);
+  // A failed export leaves one, which would read as a Jenkins without plugins.
+  if (text.trim() === '') throw new Error(`${file} is empty. Check the command that wrote it.`);
   const isYaml = /\.(ya?ml|json)$/i.test(file) || (!/\.txt$/i.test(file) && YAML_SHAPE.test(text));
   if (!isYaml) return readList(file, 'txt', text);
 

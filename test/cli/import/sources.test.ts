@@ -220,3 +220,7 @@ describe('profiles', () => {
     expect(print({ core: '2.540', plugins })[1].spec).toMatchObject({ version: '2.540', channel: 'weekly' });
   });
 });
+
+test('an empty file is refused, and not taken for a Jenkins without plugins', async () => {
+  await expect(read(' \r\n')).rejects.toThrow('is empty');
+});
