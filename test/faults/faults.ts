@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { digestOf } from '../../src/kube/digest.ts';
 
 const LONGEST_LAG_MS = 1500;
-const env = { INSTAR_LEASE_SECONDS: '4' };
+const env = { INSTAR_LEASE_SECONDS: '6' };
 const never = () => new Promise(() => {});
 
 const kill = async ({ operator }, { sender }) => {

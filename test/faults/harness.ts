@@ -8,6 +8,8 @@ import { keepOperator } from './replicas.ts';
 /** Some writes, such as the journal's, recur for as long as a story lasts. */
 const MOST_REPEATS = 3;
 const QUIET_MS = 400;
+/** Probes are much of a run's load on the API server. */
+const PROBE_MS = 150;
 /** Twice the operator's longest backoff. */
 const STALLED_MS = 120_000;
 
@@ -109,9 +111,10 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
       what,
       async () => {
         if (Date.now() - lastAt > STALLED_MS) throw new Error(`The operator stands still before ${what}. ${trouble}`);
-        return (async () => probe())().catch((error) => {
+        const reached = await (async () => probe())().catch((error) => {
           trouble = error.message;
         });
+        return reached || sleep(PROBE_MS);
       },
       30 * STALLED_MS,
     );
@@ -120,6 +123,7 @@ function recorder({ sandbox, proxy, operator }, run, faultAt) {
   async function quiet() {
     do await Promise.all([...pending]).then(operator.leading);
     while (pending.size > 0);
+    lastAt = Date.now();
     await until('the operator to rest', () => pending.size === 0 && Date.now() - lastAt > QUIET_MS);
   }
 

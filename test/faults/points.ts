@@ -29,5 +29,6 @@ export function anonymous(text, run) {
   return text
     .replaceAll(run, 'RUN')
     .replace(/auto-\d+/g, 'auto')
+    .replace(/(?<=RUN(-\d+){3}-)[0-9a-f]{6}\b/g, 'DIGEST')
     .replace(/\b[0-9a-f]{10,}\b/g, 'DIGEST');
 }

@@ -89,6 +89,8 @@ export class PodWorker {
   async finishDeletion(): Promise<void> {
     if (this.signal.aborted) return;
     await this.#stopContainers();
+    // A patch that meets a pod in its last moment makes the API server delete whichever pod has the name by then.
+    await this.#reported;
     const { signal } = this.#existing;
     const body = { gracePeriodSeconds: 0, preconditions: { uid: this.pod.metadata.uid } };
     const call = { method: 'DELETE', path: pathOf(pods, this.pod.metadata), body } as const;

@@ -55,7 +55,8 @@ export async function tell({ sandbox, name, defer, pass, asked, begin, end, reac
     for (const { sessions } of fleet.bmcs) if (sessions.open > 4) sessions.expire();
     for (const child of await children()) if (stateOf(child) === 'Failed') await answer(child);
     const { metadata, status } = await set();
-    return status.completedBIOSVersion === 2 && !metadata.finalizers;
+    const held = [metadata, ...(await children()).map((child) => child.metadata)].some(({ finalizers }) => finalizers);
+    return status.completedBIOSVersion === 2 && !held;
   });
   await end();
 
