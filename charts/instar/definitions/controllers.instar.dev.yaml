@@ -801,9 +801,6 @@ spec:
                         checked:
                           description: Whether a running Jenkins had its say.
                           type: boolean
-                        session:
-                          description: The boot of Jenkins in which a reload went unconfirmed.
-                          type: string
                         since:
                           type: string
                           format: date-time
@@ -855,6 +852,9 @@ spec:
                         - value
                         - accepted
                         - message
+                    doubtedBoot:
+                      description: The boot of Jenkins that may hold parts of more than one version.
+                      type: string
                     failedReloads:
                       description: How many reloads were undone, or given up unconfirmed.
                       type: integer

@@ -13,6 +13,14 @@ function holdsEach(have: Tree | undefined, wanted: Entry[]): boolean {
   return wanted.every(({ key, value }) => entriesNamed(have, key).some((each) => holds(each.value, value)));
 }
 
+/** Whether a list still has an item that it was to lose. */
+function keepsRemoved(have: Tree, want: Tree, earlier: Tree[]): boolean {
+  const alone = earlier.flatMap((each) =>
+    each.kind === 'list' ? each.items.map((item) => ({ ...each, items: [item] })) : [],
+  );
+  return alone.some((list) => holds(have, list) && !holds(want, list));
+}
+
 function showsChanged(have: Tree | undefined, wanted: Entry[], before: Entry[]): boolean {
   return wanted.every(({ key, value }) => {
     const earlier = before.filter((each) => each.key === key).map((each) => each.value);
@@ -20,7 +28,7 @@ function showsChanged(have: Tree | undefined, wanted: Entry[], before: Entry[]):
     return entriesNamed(have, key).some((shown) =>
       value.kind === 'map'
         ? showsChanged(shown.value, entriesOf(value), earlier.flatMap(entriesOf))
-        : holds(shown.value, value),
+        : holds(shown.value, value) && !keepsRemoved(shown.value, value, earlier),
     );
   });
 }

@@ -1,4 +1,5 @@
 import { type Condition, condition } from '../../kube/conditions.ts';
+import { keyOf, type Ref } from '../../kube/objects.ts';
 import type { Why } from '../../rollout/target.ts';
 import { describeFinding } from '../bundles/findings.ts';
 import { BUNDLE_REQUEST, type Offer } from '../kinds/bundle.ts';
@@ -32,7 +33,7 @@ export function bundleValid({ bundle, applied }: ControllerStatus, trouble?: Why
   return verdict(true, findings ? 'Warnings' : 'Valid', `Version ${offer.version} is valid. ${findings}`.trim());
 }
 
-export function bundlePending(offer: Offer | undefined): Condition | undefined {
+export function bundlePending(offer: Offer | undefined, controller: Ref): Condition | undefined {
   if (!offer || !['Waiting', 'Reloading', 'Unconfirmed', 'Restarting'].includes(offer.state)) return undefined;
   const pending = (reason: string, what: string) =>
     holds('BundleUpdatePending', { reason, message: `Version ${offer.version} ${what}` });
@@ -40,10 +41,8 @@ export function bundlePending(offer: Offer | undefined): Condition | undefined {
   if (offer.state === 'Unconfirmed') {
     const doubt =
       "may be only partly loaded: the answer to its reload was lost, and Jenkins' export does not show every change.";
-    return pending(
-      'ReloadUnconfirmed',
-      `${doubt} Request a reload to repeat it, or a skip to put the applied version back.`,
-    );
+    const command = `instar bundle reload ${keyOf(controller)} ${offer.checksum.slice(0, 12)}`;
+    return pending('ReloadUnconfirmed', `${doubt} To repeat it, run "${command}". To go back, revert the ConfigMap.`);
   }
   if (offer.state === 'Restarting') return pending('Restarting', 'goes out with the next release.');
   const request = `${offer.needsRestart ? 'restart' : 'reload'}:${offer.checksum.slice(0, 12)}`;

@@ -55,7 +55,7 @@ async function nextStatus(world: World, seen: Seen): Promise<ControllerStatus> {
       holds('UpgradePending', held),
       progressing(status),
       bundleValid(status, trouble),
-      bundlePending(status.bundle?.available),
+      bundlePending(status.bundle?.available, controller.metadata),
     ]),
     phase: health.phase,
     jenkinsVersion: jenkins?.report.version ?? status.jenkinsVersion,

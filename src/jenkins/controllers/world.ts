@@ -19,6 +19,7 @@ export interface Memory {
   /** The marker that this boot of Jenkins has loaded. */
   loaded?: { session: string; marker?: string };
   lastReload?: { marker: string; at: number; result: ReloadResult };
+  reloadLostAt?: number;
   /** When, and with which plugin packs, the available bundle version was last validated. */
   validated?: { at: number; packs: string };
   /** The API server's verdict on a blueprint. */

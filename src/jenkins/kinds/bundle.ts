@@ -49,7 +49,7 @@ const offerSchema = z.object({
   blueprint: blueprintRefSchema.optional().describe('The applied blueprint with this version in it.'),
   basis: z.string().describe('The digest of the blueprint that it was validated against.'),
   checked: z.boolean().optional().describe('Whether a running Jenkins had its say.'),
-  session: z.string().optional().describe('The boot of Jenkins in which a reload went unconfirmed.'),
+
   since: time.describe('When it entered this state.'),
 });
 
@@ -78,6 +78,7 @@ export const bundleStatusSchema = z.object({
     })
     .optional()
     .describe('The answer to the last request annotation.'),
+  doubtedBoot: z.string().optional().describe('The boot of Jenkins that may hold parts of more than one version.'),
   failedReloads: z.int().optional().describe('How many reloads were undone, or given up unconfirmed.'),
   reports: z.array(reportSchema).optional().describe('The last 20 updates, newest first.'),
 });

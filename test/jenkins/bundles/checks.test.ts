@@ -111,6 +111,12 @@ test.each([
   expect(showsChanges(exported, files(content), before)).toBe(proven);
 });
 
+test('an export proves a shorter list only if the item is gone', () => {
+  const atoms = (names) => `jenkins: {labelAtoms: [${names.map((name) => `{name: ${name}}`)}]}`;
+  const proves = (shown) => showsChanges(atoms(shown), files(atoms(['a'])), files(atoms(['a', 'b'])));
+  expect([proves(['a', 'b']), proves(['a', 'built-in'])]).toEqual([false, true]);
+});
+
 test("a file is checked under another's leniency, where its syntax lets that be added", () => {
   const all = files('configuration-as-code: {unknown: warn}', 'jenkins: {a: 1}', '{"jenkins": {}}');
   expect(all.map(withLeniencyOf(all))).toEqual([

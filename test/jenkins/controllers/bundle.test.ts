@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { controllers } from '../../../src/jenkins/kinds/controller.ts';
 import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
 import { configMaps, events } from '../../../src/kube/builtin.ts';
+import { until } from '../../../src/sandbox/process.ts';
 import { useSandbox } from '../../sandbox.ts';
 import { newTeam } from './team.ts';
 
@@ -312,6 +313,20 @@ describe('a version that passes every check and still fails', () => {
     expect(team.counts).toMatchObject({ boots: 1, reloads: 3 });
   });
 
+  test('says so for as long as the previous one cannot be put back', async () => {
+    const team = await running({ automaticReload: true });
+    const lift = team.fault('failApply', () => true);
+    await team.writeBundle(version(2));
+    await expect.poll(() => team.reason('BundleValid')).toBe('RestoreFailed');
+    await team.edit({ rolloutWave: 1 });
+    await team.reaches({ observedGeneration: 2 });
+    expect([await team.reason('BundleValid'), team.counts.reloads]).toEqual(['RestoreFailed', 2]);
+    lift();
+    await team.writeBundle(version(3));
+    await team.applies('3');
+    expect(await team.reason('BundleValid')).toBe('Applied');
+  });
+
   test('is rolled back after a restart', async () => {
     const team = await running({ automaticRestart: true });
     const lift = poisoned(team);
@@ -399,6 +414,21 @@ test.each(['before', 'after'])('an operator killed %s its reload request reloads
   expect(team.counts.reloads).toBe(1);
 });
 
+test('a new leader waits for a reload that Jenkins has yet to show', async () => {
+  const team = await running({ automaticReload: true });
+  const lift = team.fault('onChange', async ({ action }) => {
+    if (action !== 'reload') return;
+    lift();
+    await sandbox.killOperator();
+    await sandbox.operator.start();
+    await team.edit({ rolloutWave: 1 });
+    await until('a pass', async () => (await team.status()).observedGeneration === 2);
+  });
+  await team.writeBundle(version(2));
+  await team.applies('2', { action: 'RELOAD' });
+  expect([team.counts.reloads, (await team.status()).observedGeneration]).toEqual([1, 2]);
+});
+
 describe('a reload whose answer is lost, and whose change no export shows', () => {
   const secret = (label) => version(label, {}, `  labelString: \${SECRET_${label}}\n`);
   async function unconfirmed(files = secret(2)) {
@@ -426,11 +456,20 @@ describe('a reload whose answer is lost, and whose change no export shows', () =
     expect(team.counts).toMatchObject({ boots: 1, reloads: 2 });
   });
 
-  test('is confirmed by the next start', async () => {
+  test('is not what the next pod starts with', async () => {
     const team = await unconfirmed();
+    await team.edit({ bundleUpdateTiming: { automaticReload: false } });
+    await expect.poll(() => staged(team, 1)).toBe(true);
     await team.evict();
-    await team.applies('2', { action: 'RESTART' });
-    expect(team.counts).toMatchObject({ boots: 2, reloads: 1 });
+    await team.offers({ version: '2', state: 'Waiting' });
+    expect([team.message(), team.counts.reloads]).toEqual(['v1', 1]);
+  });
+
+  test('leaves no setting of the next version beyond doubt', async () => {
+    const team = await unconfirmed();
+    team.fault('onChange', ({ action, moment }) => action === 'reload' && moment === 'after' && 'drop');
+    await team.writeBundle({ ...secret(1), 'bundle.yaml': 'version: "3"' });
+    await team.offers({ version: '3', state: 'Unconfirmed' });
   });
 
   test('gives way to a newer version', async () => {

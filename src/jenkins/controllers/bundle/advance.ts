@@ -3,7 +3,7 @@ import { type ControllerStatus, isReleasing } from '../../kinds/controller.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
 import { conclude } from './conclude.ts';
-import { mustReload } from './offer.ts';
+import { isDoubted, isUnconfirmed, mustReload } from './offer.ts';
 import { reload } from './reload.ts';
 import { reported } from './reports.ts';
 import { review } from './review.ts';
@@ -23,11 +23,15 @@ export async function advanceBundle(world: World, seen: Seen): Promise<BundleOut
   if (concluded) return { status: concluded };
   if (status.bundle?.available?.state === 'Reloading') return { status };
 
+  const doubting = (doubtedBoot?: string) => ({ ...status, bundle: { ...status.bundle, doubtedBoot } });
   let trouble: Why | undefined;
-  if (mustReload(seen)) {
+  if (mustReload(seen) && !isDoubted(seen)) return { status: doubting(seen.jenkins?.report.session) };
+  if (isDoubted(seen) && !isUnconfirmed(seen)) {
     const restored = await reload(world, seen, status.applied, applied);
-    if (typeof restored !== 'object' || restored.ok) return { status };
-    const message = `The applied version could not be put back. ${restored.reason} Push another, or restart Jenkins.`;
+    if (!restored) return { status };
+    const doubt = restored === 'unconfirmed' ? 'The answer to its reload was lost.' : !restored.ok && restored.reason;
+    if (!doubt) return { status: doubting(undefined) };
+    const message = `The applied version may be only partly back. ${doubt} Push another, or restart Jenkins.`;
     trouble = { reason: 'RestoreFailed', message };
   }
   // While Jenkins starts, it is not known which version it is reading.

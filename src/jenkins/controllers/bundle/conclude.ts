@@ -4,7 +4,7 @@ import { describe, markerOf } from '../blueprint.ts';
 import { podDigestOf } from '../health.ts';
 import type { Seen } from '../observe.ts';
 import type { World } from '../world.ts';
-import { failOffer, isUnconfirmed, moveOffer, stagedOf } from './offer.ts';
+import { failOffer, isDoubted, isUnconfirmed, moveOffer, stagedOf } from './offer.ts';
 import { reload } from './reload.ts';
 import { reported } from './reports.ts';
 import { sourceOf } from './validate.ts';
@@ -24,7 +24,7 @@ export async function conclude(
   if (!offer) return undefined;
   const done = (action: 'RELOAD' | 'RESTART', from = applied, to = offer.blueprint): ControllerStatus => {
     const reports = reported(bundle, { from: from?.bundle, to: offer, action, outcome: 'done' }, now);
-    return { ...status, applied: to, bundle: { ...bundle, available: undefined, reports } };
+    return { ...status, applied: to, bundle: { ...bundle, available: undefined, doubtedBoot: undefined, reports } };
   };
   const fail = (why: string, from = applied, to = offer.blueprint): ControllerStatus => ({
     ...status,
@@ -49,7 +49,7 @@ export async function conclude(
   if (offer.state === 'Unconfirmed') {
     if (!connected) return undefined;
     if (!isUnconfirmed(seen)) return waitAgain();
-    if (jenkins.report.session !== offer.session) return done('RESTART');
+    if (!isDoubted(seen)) return done('RESTART');
     const result = await reload(world, seen, offer.blueprint, offered);
     return typeof result === 'object' && result.ok ? done('RELOAD') : undefined;
   }
@@ -61,8 +61,8 @@ export async function conclude(
 
   const result = await reload(world, seen, offer.blueprint, offered);
   if (result === 'unconfirmed') {
-    const available: Offer = { ...offer, state: 'Unconfirmed', session: jenkins?.report.session };
-    return { ...status, bundle: { ...bundle, available } };
+    const available: Offer = { ...offer, state: 'Unconfirmed' };
+    return { ...status, bundle: { ...bundle, available, doubtedBoot: jenkins?.report.session } };
   }
   if (result) return result.ok ? done('RELOAD') : fail(result.reason);
   // The version may have changed who can sign in. Then it waits for new credentials, or for its owner to withdraw it.

@@ -21,6 +21,11 @@ export function isUnconfirmed({ controller, jenkins }: Seen): boolean {
   return state === 'Unconfirmed' && !!blueprint && jenkins?.loaded === markerOf(controller, blueprint);
 }
 
+/** Whether this boot of Jenkins may hold parts of more than one version, whichever marker it shows. */
+export function isDoubted({ controller, jenkins }: Seen): boolean {
+  return !!jenkins && controller.status?.bundle?.doubtedBoot === jenkins.report.session;
+}
+
 /** Whether Jenkins has loaded something other than the applied configuration, as after a reload that failed. */
 export function mustReload(seen: Seen): boolean {
   const { controller, jenkins } = seen;
@@ -36,7 +41,7 @@ export function stagedOf(seen: Seen): Drawn | undefined {
   if (!offer?.blueprint || !seen.offered || offer.basis !== applied?.digest) return undefined;
   const staged = { ref: offer.blueprint, blueprint: seen.offered };
   if (offer.state === 'Reloading') return staged;
-  if (offer.state === 'Unconfirmed' && release?.state !== 'RollingBack') return staged;
+
   if (offer.state === 'Failed' || mustReload(seen) || release?.state === 'RollingBack') return undefined;
   return actionFor(timingOf(seen), offer, 'starting') === 'apply' ? staged : undefined;
 }

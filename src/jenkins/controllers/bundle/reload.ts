@@ -8,10 +8,13 @@ import type { Seen } from '../observe.ts';
 import { withFileNames } from '../workload/files.ts';
 import { witnessPath } from '../workload/layout.ts';
 import type { World } from '../world.ts';
+import { isDoubted } from './offer.ts';
 
 /** A change to a pod makes the kubelet refresh its mounts now, rather than within two minutes. */
 const REFRESH = 'instar.dev/configuration';
 const RETRY_MS = 5 * 60_000;
+/** JCasC reads and checks every file before it sets anything, the marker included. */
+const UNSEEN_MS = 15_000;
 
 /**
  * Has Jenkins load this blueprint's JCasC, once. Gives nothing while there is no result yet.
@@ -37,13 +40,20 @@ export async function reload(
   try {
     if (jenkins.loaded === marker) {
       if (last) return last.result;
-      const before = seen.applied ? jcascOf(seen.applied) : [];
+      const before = seen.applied && !isDoubted(seen) ? jcascOf(seen.applied) : [];
       return showsChanges(await jenkins.client.export(), jcascOf(blueprint), before) ? { ok: true } : 'unconfirmed';
+    }
+    if (mayBeRunning(world, seen)) {
+      memory.loaded = undefined;
+      return undefined;
     }
     if (!(await jenkins.client.sees(witnessPath(marker)))) return undefined;
     world.runtime.fence();
     memory.loaded = undefined;
-    const answer = await jenkins.client.reload();
+    const answer = await jenkins.client.reload().catch((error) => {
+      memory.reloadLostAt = Date.now();
+      throw error;
+    });
     const shown = answer.ok && (await jenkins.client.loadedConfiguration(marker)) === marker;
     const reason = answer.ok ? 'Jenkins reported success, but does not show the new version.' : answer.reason;
     memory.lastReload = {
@@ -56,6 +66,13 @@ export async function reload(
     if (error instanceof JenkinsError) return undefined;
     throw error;
   }
+}
+
+/** Whether Jenkins may be at a reload that does not show yet: one whose answer was lost, or the last leader's. */
+function mayBeRunning(world: World, { controller }: Seen): boolean {
+  const { startedAt } = world.runtime;
+  const inherited = Date.parse(controller.status?.bundle?.available?.since ?? '') < startedAt;
+  return Date.now() - (world.memoryOf(controller).reloadLostAt ?? (inherited ? startedAt : 0)) < UNSEEN_MS;
 }
 
 function worded(reason: string, blueprint: Blueprint): string {
