@@ -39,6 +39,7 @@ export async function reload(
   }
   try {
     if (jenkins.loaded === marker) {
+      memory.reloadLostAt = undefined;
       if (last) return last.result;
       const before = seen.applied && !isDoubted(seen) ? jcascOf(seen.applied) : [];
       return showsChanges(await jenkins.client.export(), jcascOf(blueprint), before) ? { ok: true } : 'unconfirmed';
