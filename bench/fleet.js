@@ -12,7 +12,10 @@ import { provisioningDefaults } from '../dist/jenkins/kinds/defaults.js';
 import { CHECK_ANNOTATION, profiles } from '../dist/jenkins/kinds/profile.js';
 import { configMaps } from '../dist/kube/builtin.js';
 import { inLanes } from '../dist/kube/lanes.js';
+import { pathOf } from '../dist/kube/objects.js';
+import { biosVersions } from '../dist/metal/kinds/bios-version.js';
 import { biosVersionSets } from '../dist/metal/kinds/bios-version-set.js';
+import { servers } from '../dist/metal/kinds/inventory.js';
 import { startSandbox } from '../dist/sandbox/sandbox.js';
 import { startServers } from '../dist/sandbox/servers.js';
 import { bareRelease } from './bare-release.js';
@@ -31,8 +34,8 @@ import {
 
 const SIZE = Number(process.argv[2] ?? 1000);
 const PARALLEL = Number(process.argv[3] ?? 50);
-/** Long enough for most Jenkins to be asked how they are. */
-const IDLE_SECONDS = 300;
+/** Long enough for every Jenkins to be asked how it is. */
+const IDLE_SECONDS = 600;
 const { INSTAR_TEST_DATA, INSTAR_TEST_UPSTREAM } = process.env;
 
 /** Real plugins where there are snapshots of them, and the stand-in site's few otherwise. */
@@ -179,6 +182,16 @@ async function failOver(signal, limit) {
   await sleep(30_000);
 }
 
+/** What it takes just to list the BIOS half's objects side by side. Version 0 allows an answer from a stale cache. */
+async function bareLists(resourceVersion) {
+  const list = async (resource) => {
+    const body = await client.transport.send({ method: 'GET', path: pathOf(resource), query: { resourceVersion } });
+    await body.arrayBuffer();
+  };
+  const { took, profile } = await profiled(1, () => Promise.all([servers, biosVersions].map(list)));
+  return `${took.toFixed(1)} s, ${profile}`;
+}
+
 try {
   await addControllers();
   sandbox.kubelet.jenkins.bootMs = 5000;
@@ -195,6 +208,8 @@ try {
   await failOver('SIGKILL', 20);
 
   await sandbox.operator.stop();
+  console.log(`        Bare lists from etcd:      ${await bareLists()}`);
+  console.log(`        Bare lists from the cache: ${await bareLists(0)}`);
   const bare = await bareRelease(sandbox, refs, PARALLEL);
   const ratio = many.took / bare.took;
   const figure = `${many.took.toFixed(1)} s, bare ${bare.took.toFixed(1)} s: ${ratio.toFixed(2)} times`;

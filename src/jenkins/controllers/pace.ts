@@ -18,5 +18,6 @@ export function nextLook(seen: Seen, controller: Controller): Date {
   const hindered =
     conditionOf(controller, 'UpgradeBlocked') || conditionOf(controller, 'BundleValid')?.status === 'False';
   const well = phase === 'Stopped' || (phase === 'Connected' && seen.jenkins);
-  return hindered || !well ? after(0.2, 2000, 15_000) : after(2, 10_000, 600_000);
+  if (hindered || !well) return after(0.2, 2000, 15_000);
+  return after(calmMs < 60_000 ? 2 : 10, 10_000, 600_000);
 }
