@@ -22,6 +22,13 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is KubeE
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
+/** The API server has turned this write down, and would again: by validation, a quota, a policy or a missing right. */
+export const isRefusal = (error: unknown): error is KubeError => hasStatus(error, 400, 403, 413, 422);
+
+/** The same, or an admission webhook is out of reach. Either lasts until a person sees to it. */
+export const isBarred = (error: unknown): error is KubeError =>
+  isRefusal(error) || (hasStatus(error, 500) && error.message.includes('failed calling webhook'));
+
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;

@@ -1,4 +1,5 @@
 import type { Runtime } from '../../kube/runtime.ts';
+import { isBarred } from '../../kube/transport.ts';
 import { AUTOMATIC_LABEL, type Operation, operations } from '../kinds/brood-operation.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { isInProgress } from './claims.ts';
@@ -21,8 +22,13 @@ const LONGEST_WAIT_MS = 120_000;
 const REPEAT_MS = 5000;
 const LONGEST_REPEAT_MS = 300_000;
 
-/** Files one automatic operation at a time for the controllers that are due a release. */
-export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources): () => void {
+/** Files one automatic operation at a time for the controllers that are due a release. `tell` hears why it may not. */
+export function startAutomatic(
+  runtime: Runtime,
+  fleet: Fleet,
+  sources: Sources,
+  tell: (refusal?: string) => void,
+): () => void {
   const { client, namespace } = runtime;
   const [lagSince, dueSince, anyDueSince] = [stopwatch(), stopwatch(), stopwatch()];
 
@@ -67,7 +73,16 @@ export function startAutomatic(runtime: Runtime, fleet: Fleet, sources: Sources)
     });
   }
 
-  const queue = runtime.queue('brood-automatic', reconcile, 1);
+  async function explained(): Promise<Date | undefined> {
+    const again = await reconcile().catch((error) => {
+      if (isBarred(error)) tell(error.message);
+      throw error;
+    });
+    tell();
+    return again;
+  }
+
+  const queue = runtime.queue('brood-automatic', explained, 1);
   const look = (): void => queue.add('fleet');
   onFleetChange(fleet, look);
   return look;

@@ -1,5 +1,5 @@
 import type { Client } from '../../kube/client.ts';
-import { hasStatus } from '../../kube/transport.ts';
+import { isRefusal } from '../../kube/transport.ts';
 import type { Operation, TargetReport } from '../kinds/brood-operation.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
 import type { Claim } from '../kinds/release.ts';
@@ -10,10 +10,10 @@ import { selectionAfter } from './offers.ts';
 import { turnedDown, type Verdict } from './report.ts';
 import type { Sources } from './sources.ts';
 
-/** An admission policy can refuse the writes to one controller for good, which must not stop the others. */
-const isRefusal = (error: unknown): error is Error => hasStatus(error, 400, 403, 422);
-
-/** Writes one act to its controller by compare-and-swap. It gives a verdict if a target must not start after all. */
+/**
+ * Writes one act to its controller by compare-and-swap. It gives a verdict if a target must not start after all, as
+ * when an admission policy refuses the writes to it for good, which must not stop the others.
+ */
 export function performer(
   client: Client,
   sources: Sources,

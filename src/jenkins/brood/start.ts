@@ -15,7 +15,8 @@ export function startBrood(runtime: Runtime, fleet: Fleet): void {
   const ledger = new Ledger(fleet.operations);
   startRecords(runtime, fleet, sources, ledger);
   halts.onChange(startDispatch(runtime, fleet, sources, ledger));
-  halts.onChange(startAutomatic(runtime, fleet, sources));
-  halts.onChange(startDefaults(runtime, fleet, sources));
+  const defaults = startDefaults(runtime, fleet, sources);
+  halts.onChange(defaults.look);
+  halts.onChange(startAutomatic(runtime, fleet, sources, defaults.tell));
   measureOperations(runtime.metrics, fleet, sources);
 }

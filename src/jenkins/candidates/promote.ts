@@ -1,7 +1,7 @@
 import { configMaps } from '../../kube/builtin.ts';
 import type { Client } from '../../kube/client.ts';
 import { type Condition, condition } from '../../kube/conditions.ts';
-import { hasStatus } from '../../kube/transport.ts';
+import { isRefusal } from '../../kube/transport.ts';
 import type { Candidate } from '../kinds/candidate.ts';
 import { type Profile, profiles } from '../kinds/profile.ts';
 import type { PluginList } from '../plugins/entries.ts';
@@ -39,7 +39,7 @@ export async function promote(
     await client.apply(configMaps, pluginSet);
     await client.patch(profiles, profile.metadata, { metadata: { resourceVersion, annotations }, spec });
   } catch (error) {
-    if (!hasStatus(error, 400, 403, 413, 422)) throw error;
+    if (!isRefusal(error)) throw error;
     const advice = 'Allow that, or apply what "instar export" prints.';
     return condition('Ready', false, 'PromotionRefused', `Kubernetes refuses: ${error.message}. ${advice}`);
   }

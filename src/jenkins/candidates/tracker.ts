@@ -1,17 +1,26 @@
 import { condition, conditionOf, observed } from '../../kube/conditions.ts';
 import { same } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
+import { isBarred } from '../../kube/transport.ts';
 import { candidates } from '../kinds/candidate.ts';
 import { CHECK_ANNOTATION, type Profile, profiles } from '../kinds/profile.ts';
 import type { Fleet } from '../profiles/fleet.ts';
 import { isLine } from '../profiles/inputs.ts';
-import { reportable, retryAt } from '../profiles/problem.ts';
+import { ProfileProblem, reportable, retryAt } from '../profiles/problem.ts';
 import { UPSTREAM_CHECKED } from '../profiles/reconcile.ts';
 import type { PluginSource } from '../upstream/source.ts';
 import { advisoriesOf, refreshChanges } from './advisories.ts';
 import { candidateFor, isHiding, lineNews } from './discover.ts';
 
 const CHECK_EVERY_MS = 60 * 60_000;
+
+function explainRefusal(error: unknown): never {
+  if (!isBarred(error)) throw error;
+  throw new ProfileProblem(
+    'CandidateRefused',
+    `The candidate for a newer patch could not be written: ${error.message}`,
+  );
+}
 
 /** Looks for newer patches and for advisories. With upstream off, `source` knows only what plugin packs bring in. */
 export function startTracker(
@@ -39,7 +48,7 @@ export function startTracker(
   }
 
   async function survey(profile: Profile): Promise<Profile['status']> {
-    if (isLine(profile)) await discover(profile);
+    if (isLine(profile)) await discover(profile).catch(explainRefusal);
     await refreshChanges(client, profile, fleet, source);
     return advisoriesOf(profile, fleet, source);
   }

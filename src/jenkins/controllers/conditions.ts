@@ -14,7 +14,8 @@ export function progressing({ release, due }: ControllerStatus): Condition | und
     const message = `BroodOperation ${release.operation} is releasing it. ${release.message ?? ''}`.trim();
     return condition('Progressing', true, release.state, message);
   }
-  const message = 'A change waits for the next automatic BroodOperation, whose status says when.';
+  const message =
+    'A change waits for the next automatic BroodOperation, whose status says when. If none comes, see ProvisioningDefaults.';
   return due && condition('Progressing', true, 'ReleaseDue', message);
 }
 

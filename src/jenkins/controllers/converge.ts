@@ -2,7 +2,7 @@ import { configMaps, pods, secrets, services, statefulSets } from '../../kube/bu
 import type { Cache } from '../../kube/cache.ts';
 import { digestOf } from '../../kube/digest.ts';
 import { type Draft, type KubeObject, ownedBy, type Resource } from '../../kube/objects.ts';
-import { hasStatus } from '../../kube/transport.ts';
+import { isRefusal } from '../../kube/transport.ts';
 import { type Controller, controllers } from '../kinds/controller.ts';
 import { workloadOf } from './blueprint.ts';
 import { blueprintName } from './blueprints.ts';
@@ -72,7 +72,7 @@ async function putObjects(world: World, controller: Controller, running: Workloa
 
 /** A quota, an admission policy or a storage class that cannot grow. A pod that is there runs on regardless. */
 function refused(error: unknown, reason: string, { pod, health }: Seen): Health {
-  if (!hasStatus(error, 400, 403, 422)) throw error;
+  if (!isRefusal(error)) throw error;
   return { phase: pod ? health.phase : 'Pending', reason, message: `Kubernetes refuses: ${error.message}` };
 }
 

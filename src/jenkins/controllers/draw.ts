@@ -1,6 +1,6 @@
 import { statefulSets } from '../../kube/builtin.ts';
 import { pathOf } from '../../kube/objects.ts';
-import { hasStatus } from '../../kube/transport.ts';
+import { hasStatus, isRefusal } from '../../kube/transport.ts';
 import type { Why } from '../../rollout/target.ts';
 import { someOf } from '../../text/words.ts';
 import { profileConflicts } from '../bundles/conflicts.ts';
@@ -56,7 +56,7 @@ export function outage(error: unknown): Why {
 
 /** For `.catch`: a quota or an admission policy may refuse a blueprint's ConfigMap. */
 export function refusal(error: unknown): Why {
-  if (!hasStatus(error, 400, 403, 413, 422)) return outage(error);
+  if (!isRefusal(error)) return outage(error);
   return { reason: 'Refused', message: `Kubernetes refuses the blueprint: ${error.message}` };
 }
 

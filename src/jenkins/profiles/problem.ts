@@ -1,7 +1,7 @@
 import type { Condition } from '../../kube/conditions.ts';
 import { UpstreamError } from '../upstream/http.ts';
 
-/** Something in a profile or its plugin set that only an edit can mend. */
+/** Something about a profile that only a person can mend. */
 export class ProfileProblem extends Error {
   readonly reason: string;
 

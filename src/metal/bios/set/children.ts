@@ -1,5 +1,4 @@
 import { ownedBy } from '../../../kube/objects.ts';
-import { hasStatus } from '../../../kube/transport.ts';
 import { type BiosVersion, biosVersions, stateOf } from '../../kinds/bios-version.ts';
 import { type BiosVersionSet, biosVersionSets } from '../../kinds/bios-version-set.ts';
 import { retryPatch, SET_ANNOTATION } from '../../kinds/marks.ts';
@@ -8,10 +7,6 @@ import { wantsRetry } from '../version/decide.ts';
 import { childName, hasTemplate, isBusy, type Members } from './members.ts';
 
 export type Write = () => Promise<unknown>;
-
-/** What a person must hear of: anything but a write that lost a race. */
-export const refusalIn = (errors: unknown[]) =>
-  errors.find((error) => hasStatus(error, 400, 403, 422)) as Error | undefined;
 
 /** The writes that bring a set's children in line with its selector and its template. */
 export function childWrites(

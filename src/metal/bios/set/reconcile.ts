@@ -1,5 +1,6 @@
 import { conditionOf } from '../../../kube/conditions.ts';
 import { writeAll } from '../../../kube/lanes.ts';
+import { isBarred } from '../../../kube/transport.ts';
 import { biosVersions } from '../../kinds/bios-version.ts';
 import { type BiosVersionSet, biosVersionSets } from '../../kinds/bios-version-set.ts';
 import { OPERATION_ANNOTATION } from '../../kinds/marks.ts';
@@ -8,7 +9,7 @@ import { readyOf } from '../estate.ts';
 import { hasFinalizer, mark, setFinalizer } from '../holds.ts';
 import { wantsRetry } from '../version/decide.ts';
 import { announce, judged } from '../version/status.ts';
-import { childWrites, refusalIn } from './children.ts';
+import { childWrites } from './children.ts';
 import { type Observed, planSet } from './decide.ts';
 import { isBusy, membersOf } from './members.ts';
 import { statusOf } from './status.ts';
@@ -64,7 +65,7 @@ export function setReconciler(context: Context) {
     errors.push(...(await writeAll(claims)));
     for (const server of plan.relapsed) await recordRelapse(context, seen, server);
 
-    const status = statusOf(seen, plan, refusalIn(errors)?.message);
+    const status = statusOf(seen, plan, errors.find(isBarred)?.message);
     const ready = conditionOf({ status }, 'Ready');
     const news =
       status?.observedGeneration !== set.status?.observedGeneration ||

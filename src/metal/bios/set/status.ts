@@ -20,7 +20,7 @@ function grouped(pairs: [label: string, name: string][]): string {
 const byReason = (children: BiosVersion[]) =>
   grouped(children.map((child) => [reasonOf(child) ?? 'NotCheckedYet', child.spec.serverRef.name]));
 
-/** `refusal` is the API server's answer to a write of a child, if it refused one. */
+/** `refusal` is the API server's answer to a write of a child or a claim, if it refused one. */
 export function statusOf(
   { set, members, down, now }: Observed,
   plan: Plan,
@@ -42,7 +42,7 @@ export function statusOf(
   const because = (): Why => {
     if (set.metadata.deletionTimestamp)
       return { reason: 'Deleting', message: 'The set goes when its flashes have ended.' };
-    if (refusal) return { reason: 'ChildRefused', message: `A BIOSVersion could not be written: ${refusal}` };
+    if (refusal) return { reason: 'ChildRefused', message: `A BIOSVersion or Server could not be written: ${refusal}` };
     if (plan.because.reason === 'TargetsNotReady') {
       const [first, ...others] = new Set(blocked.map(reasonOf));
       return { reason: (others.length === 0 && first) || 'ServersNotReady', message: '' };
