@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { useSandbox } from '../sandbox.ts';
-import { faults, fits } from './faults.ts';
+import { fits } from './faults.ts';
 import { startHarness } from './harness.ts';
 import { sandboxOptions, stories } from './stories.ts';
 
@@ -12,7 +12,7 @@ const clean = await harness.run(tell);
 /** Without a point, the fault strikes them all in one run, also those that only a disturbed run comes to. */
 async function endsTheSame({ skip, annotate }, fault, point) {
   const faultAt = (each) => (point ?? each) === each && fault;
-  const { outcome, struck, trace } = await harness.run(tell, faultAt, faults[fault].env);
+  const { outcome, struck, trace } = await harness.run(tell, faultAt);
   if (process.env.TRACE) console.log(trace.join('\n'));
   // The reporter shows differences only at the end, which may be an hour away.
   expect(outcome, [...trace, JSON.stringify(outcome)].join('\n')).toEqual(clean.outcome);

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { digestOf } from '../../src/kube/digest.ts';
 
 const LONGEST_LAG_MS = 1500;
-const env = { INSTAR_LEASE_SECONDS: '6' };
 const never = () => new Promise(() => {});
 
 const kill = async ({ operator }, { sender }) => {
@@ -58,8 +57,8 @@ export const faults = {
   'drop-events': loseEvents('cutWatches'),
   'expire-events': loseEvents('expireWatches'),
   /** The write was on its way already, and lands among the next leader's. */
-  'pause-before': { kubernetes: true, leavesDoubt: true, slow: true, env, before: pause },
-  'pause-after': { leavesDoubt: true, slow: true, env, after: pause },
+  'pause-before': { kubernetes: true, leavesDoubt: true, slow: true, before: pause },
+  'pause-after': { leavesDoubt: true, slow: true, after: pause },
   'hand-over': { leavesDoubt: true, slow: true, before: handOver },
   'restart-api': { leavesDoubt: true, slow: true, after: ({ sandbox }) => sandbox.restartApiServer() },
 };
