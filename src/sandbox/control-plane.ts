@@ -53,11 +53,10 @@ export async function startControlPlane(dir: string, defer: (undo: () => unknown
 
   async function start(name: Tool, flags: Record<string, string | number | boolean>): Promise<Daemon> {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const daemon = new Daemon(await tool(name), args, {
-      logFile: join(dir, `${name}.log`),
-      // Memory is traded for processor time, which the operator and the stand-ins compete for.
-      env: { GOGC: '250' },
-    });
+    // Memory is traded for processor time, which the operator and the stand-ins compete for.
+    const { GOGC = '250', GOMAXPROCS } = process.env;
+    const logFile = join(dir, `${name}.log`);
+    const daemon = new Daemon(await tool(name), args, { logFile, env: { GOGC, GOMAXPROCS } });
     defer(() => daemon.stop());
     return daemon;
   }
