@@ -93,10 +93,12 @@ async function resolveExtras(
 /** The releases of JCasC that first read the root `items` as a list, and as a mapping with options. */
 const ITEMS_SINCE = { list: '2111', text: '2111', map: '2117' };
 
+const mayHaveItems = ({ content }: BundleFile): boolean => /\bitems\b/i.test(content);
+
 function itemsTooEarly(files: BundleFile[], version: string | undefined): Finding[] {
   if (!version || !isOlder(version, ITEMS_SINCE.map)) return [];
   const advice = 'Update that plugin, or define the jobs with Job DSL, under jobs.';
-  return parseAll(files.filter(({ content }) => /\bitems\b/i.test(content))).flatMap(({ name: file, tree }) =>
+  return parseAll(files.filter(mayHaveItems)).flatMap(({ name: file, tree }) =>
     entriesNamed(tree, 'items').flatMap(({ line, value }) => {
       const since = ITEMS_SINCE[value.kind];
       const message = `items needs ${JCASC_PLUGIN} ${since} or newer, but ${version} is locked. ${advice}`;
@@ -125,7 +127,10 @@ export async function lockPlugins(
   const { extras, findings } = await resolveExtras(bundle, revision, earlier, fetchCatalog, costly);
   const plugin = [...revision.plugins, ...extras].find(({ id }) => id === JCASC_PLUGIN);
   const { jcasc, mergeStrategy } = bundle;
-  const faults = await costly.jcascFindings({ jcasc, mergeStrategy }, plugin?.version, revision.jcasc);
+  const needsParsing = revision.jcasc || jcasc.some(mayHaveItems);
+  const faults = needsParsing
+    ? await costly.jcascFindings({ jcasc, mergeStrategy }, plugin?.version, revision.jcasc)
+    : [];
   return { extras: validityOf(faults) === 'broken' ? [] : extras, findings: [...faults, ...findings] };
 }
 

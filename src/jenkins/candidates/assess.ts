@@ -19,7 +19,7 @@ import type { PluginSource } from '../upstream/source.ts';
 import { buildClosure, type Closure, changesOf } from './closure.ts';
 import { closureConditions, nothingToDo, preflightCondition, resolvedCondition } from './conditions.ts';
 import { soakCondition } from './evidence.ts';
-import { controllersOn, preflight } from './preflight.ts';
+import { controllersOn, pinsIn, preflight } from './preflight.ts';
 import { brokenHolds, evidenceFor, retraction, stagedMove, stagedRevision } from './stage.ts';
 
 export interface Context {
@@ -153,7 +153,7 @@ export async function assess(
   const digest = await fleet.revisions.save(revision);
   const servable = servableVerdict(fleet.updateCenters.get(UPDATE_CENTER_NAME), digest);
   const controllers = controllersOn(profile.metadata.name, fleet.controllers.list(), fleet.profiles.list());
-  const findings = await preflight(controllers, revision.plugins, fleet.bundlePins, (controller) =>
+  const findings = await preflight(controllers, revision.plugins, pinsIn(fleet), (controller) =>
     context.foresee(controller, { digest, core, profile: profile.metadata.name }, revision),
   );
   const unlessFailed = servable.status === 'True' ? 'Ready' : 'Pending';

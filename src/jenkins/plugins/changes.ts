@@ -1,5 +1,5 @@
 import { type Exposure, exposures, isSameAdvisory } from './advisories.ts';
-import { type Catalog, catalogOf } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 import type { PluginSet, Release } from './release.ts';
 import { isOlder } from './version.ts';
 
@@ -30,18 +30,23 @@ function updateOf(from: string, { id, version: to, compatibleSince }: Release): 
   return { id, from, to, ...(crosses && { compatibleSince }) };
 }
 
+export function updatesBetween(before: readonly Release[], after: readonly Release[]): PluginUpdate[] {
+  const had = new Map(before.map(({ id, version }) => [id, version]));
+  return after.flatMap((release) => {
+    const from = had.get(release.id);
+    return from === undefined || from === release.version ? [] : [updateOf(from, release)];
+  });
+}
+
 /** What moving from one set to another changes. Both are judged by today's advisories. */
 export function changesBetween(before: PluginSet, after: PluginSet, catalog: Catalog): Changes {
-  const had = new Map(before.plugins.map(({ id, version }) => [id, version]));
+  const had = new Set(before.plugins.map(({ id }) => id));
   const has = new Set(after.plugins.map(({ id }) => id));
   const remaining = exposures(after, catalog.advisories);
   const remains = (exposure: Exposure) => remaining.some((open) => isSameAdvisory(open, exposure));
   return {
     added: after.plugins.filter(({ id }) => !had.has(id)).map(pinOf),
-    updated: after.plugins.flatMap((release) => {
-      const from = had.get(release.id);
-      return from === undefined || from === release.version ? [] : [updateOf(from, release)];
-    }),
+    updated: updatesBetween(before.plugins, after.plugins),
     removed: before.plugins.filter(({ id }) => !has.has(id)).map(pinOf),
     withdrawn: after.plugins.filter(({ id }) => !catalog.newest.has(id) && !catalog.unreadable?.has(id)).map(pinOf),
     deprecated: after.plugins.flatMap(({ id }) => {
@@ -56,6 +61,6 @@ export function changesBetween(before: PluginSet, after: PluginSet, catalog: Cat
 /** Whether the core gets older, or else every plugin that moves does. */
 export function isStepBack(from: PluginSet, to: PluginSet): boolean {
   if (from.core !== to.core) return isOlder(to.core, from.core);
-  const { updated } = changesBetween(from, to, catalogOf([]));
+  const updated = updatesBetween(from.plugins, to.plugins);
   return updated.length > 0 && updated.every((each) => isOlder(each.to, each.from));
 }

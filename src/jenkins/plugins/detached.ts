@@ -1,7 +1,7 @@
 import type { Catalog } from './catalog.ts';
 import type { PluginSet, Release } from './release.ts';
 import { resolve } from './resolve.ts';
-import { isOlder } from './version.ts';
+import { compareVersions, isOlder } from './version.ts';
 
 /** The plugins that the war carries since they were split from the core, each with the last core that held it. */
 const DETACHED = {
@@ -23,8 +23,9 @@ const DETACHED = {
 
 /** What Jenkins loads from its war, unless it is installed, since one of these plugins is built for so old a core. */
 export function impliedBy(plugins: readonly Pick<Release, 'requiredCore'>[]): string[] {
+  const [oldest] = [...new Set(plugins.flatMap(({ requiredCore }) => requiredCore || []))].sort(compareVersions);
   return Object.entries(DETACHED)
-    .filter(([, split]) => plugins.some(({ requiredCore }) => requiredCore && !isOlder(split, requiredCore)))
+    .filter(([, split]) => oldest && !isOlder(split, oldest))
     .map(([id]) => id);
 }
 

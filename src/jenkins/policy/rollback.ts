@@ -1,12 +1,6 @@
 import { type Blueprint, coreOf, pluginsOf } from '../blueprints/blueprint.ts';
-import { catalogOf } from '../plugins/catalog.ts';
-import { changesBetween } from '../plugins/changes.ts';
+import { updatesBetween } from '../plugins/changes.ts';
 import { lineOf } from '../plugins/core.ts';
-
-const setOf = (blueprint: Blueprint) => ({
-  core: blueprint.revision.core,
-  plugins: pluginsOf(blueprint),
-});
 
 /** Why the older blueprint may be unable to read what Jenkins has written under the newer one. */
 export function mayHaveMigrated(from: Blueprint, to: Blueprint): string | undefined {
@@ -14,8 +8,9 @@ export function mayHaveMigrated(from: Blueprint, to: Blueprint): string | undefi
   if (before && after ? lineOf(before) !== lineOf(after) : from.edits.image !== to.edits.image) {
     return `the core went from ${before ?? from.edits.image} to ${after ?? to.edits.image}`;
   }
-  const { updated } = changesBetween(setOf(from), setOf(to), catalogOf([]));
-  const crossing = updated.find(({ compatibleSince }) => compatibleSince);
+  const crossing = updatesBetween(pluginsOf(from), pluginsOf(to)).find(
+    ({ compatibleSince }) => compatibleSince,
+  );
   return (
     crossing &&
     `${crossing.id} ${crossing.to} changed its stored configuration in ${crossing.compatibleSince}`
