@@ -99,12 +99,13 @@ export async function startHarness(bare, program) {
     const { means, needless, undo } = meansOf(run, { sandbox, operator, pass });
     slow = options.slow;
     runs.add(run);
-    const told = await story.tell(means).catch((error) => ({ error: error.stack }));
-    await means.end();
+    const brokenOff = (error) => ({ error: error.stack });
+    const told = await story.tell(means).catch(brokenOff);
+    const ended = await means.end().catch(brokenOff);
     runs.delete(run);
     for (const step of undo.reverse()) await step();
     const { points, struck, counted, trace } = run;
-    const outcome = JSON.stringify({ ...told, needless, crashes: operator.crashes() });
+    const outcome = JSON.stringify({ ...ended, ...told, needless, crashes: operator.crashes() });
     return { name: run.name, points, struck, counted, trace, outcome: JSON.parse(anonymous(outcome, run.name)) };
   }
 

@@ -44,7 +44,7 @@ function progressIn({ phase, state, due, release, rehearsals, bundle, attempt, t
 function fieldsIn(patch) {
   return Object.entries(patch).flatMap(([key, value]) => {
     if (key === 'resourceVersion' || key === 'uid') return [];
-    if (value === null) return `-${key}`;
+    if (value === null || (key === 'data' && Object.values(value).includes(null))) return `-${key}`;
     return ['metadata', 'annotations', 'labels', 'spec'].includes(key) ? fieldsIn(value) : key;
   });
 }

@@ -5,14 +5,22 @@ const QUIET_MS = 400;
 const [LEAST_PROBE_MS, MOST_PROBE_MS] = [100, 2000];
 /** Twice the operator's longest backoff. */
 const STALLED_MS = 120_000;
-const LONGEST_MS = 30 * STALLED_MS;
+const CIRCLING_MS = 2 * STALLED_MS;
 
 /** What a story is told with. */
 export function meansOf(run, { sandbox, operator, pass }) {
   const [needless, undo] = [[], []];
   const outside = new Map();
 
-  /** Faults make a story as slow as they like, so it fails by standing still, or by going round in circles. */
+  /** Faults make a story as slow as they like, so only the time since the last one counts. */
+  function expectProgress(since, goal) {
+    if (run.pending.size > 0 || !operator.leader()) run.calmSince = Date.now();
+    const calm = Date.now() - Math.max(since, run.calmSince);
+    const isSilent = Date.now() - run.lastAt > STALLED_MS;
+    if (calm > STALLED_MS && isSilent) throw new Error(`The operator stands still before ${goal}`);
+    if (calm > CIRCLING_MS) throw new Error(`The operator goes round in circles before ${goal}`);
+  }
+
   async function reach(what, probe) {
     const since = Date.now();
     for (let pause = LEAST_PROBE_MS; ; pause = Math.min(2 * pause, MOST_PROBE_MS)) {
@@ -22,10 +30,7 @@ export function meansOf(run, { sandbox, operator, pass }) {
         trouble = error.message;
       });
       if (reached) return reached;
-      if (run.pending.size > 0 || !operator.leader()) run.calmSince = Date.now();
-      if (Date.now() - Math.max(since, run.calmSince, run.lastAt) > STALLED_MS)
-        throw new Error(`The operator stands still before ${what}. ${trouble}`);
-      if (Date.now() - since > LONGEST_MS) throw new Error(`The operator never comes to ${what}. ${trouble}`);
+      expectProgress(since, `${what}. ${trouble}`);
       await due;
     }
   }
@@ -51,7 +56,9 @@ export function meansOf(run, { sandbox, operator, pass }) {
     },
     /** Waits out the faults that are under way, and whatever they lead to. */
     async end() {
+      const since = Date.now();
       while (run.armed) {
+        expectProgress(since, 'the end.');
         await Promise.all(run.pending).then(operator.leading);
         const { length } = run.trace;
         await sleep(QUIET_MS);

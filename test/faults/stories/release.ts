@@ -1,6 +1,8 @@
 import { operations } from '../../../src/jenkins/kinds/brood-operation.ts';
 import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
 import { profiles } from '../../../src/jenkins/kinds/profile.ts';
+import { HALTS } from '../../../src/jenkins/policy/halts.ts';
+import { configMaps } from '../../../src/kube/builtin.ts';
 import { jenkinsFleet, reasonsOf, runs } from './jenkins.ts';
 
 export const owns = /auto-\d+|instar-halts|provisioningdefaults/;
@@ -10,7 +12,8 @@ const NAMES = Object.keys(CONTROLLERS);
 
 /**
  * A new core is held until the policy lets it out, one controller at a time. The first has a build to finish. The
- * second crashes on it and is rolled back, so the third, which shares its wave, is never touched.
+ * second crashes on it and is rolled back, so the third, which shares its wave, is never touched. The halt stays, while
+ * one that nothing asks for is forgotten.
  */
 export async function tell(run) {
   const { sandbox, name, defer, begin, end, reach } = run;
@@ -20,6 +23,8 @@ export async function tell(run) {
   const setPolicy = (upgradePolicy) =>
     client.apply(provisioningDefaults, { metadata: { name: 'default' }, spec: { upgradePolicy } });
   defer(() => client.delete(provisioningDefaults, { name: 'default' }));
+  const halts = { namespace: sandbox.namespace, name: HALTS };
+  defer(() => client.delete(configMaps, halts));
   const automatic = () => client.list(operations, { namespace: sandbox.namespace });
   defer(async () => {
     for (const { metadata } of await automatic()) await client.delete(operations, metadata);
@@ -40,11 +45,16 @@ export async function tell(run) {
   build.finish();
   await reach('the halt', async () => (await automatic()).some(({ status }) => status.finishedAt));
   await reach('rest', () => all(({ status }) => status.phase === 'Connected' && !status.due));
+  // A fault can delay its creation, and one that looks restored is left alone for an hour.
+  const annotations = { 'instar.dev/created': (await client.get(configMaps, halts)).metadata.creationTimestamp };
+  await client.patch(configMaps, halts, { metadata: { annotations }, data: { obsolete: 'auto-000000' } });
+  await reach('the pruning', async () => !(await client.get(configMaps, halts)).data.obsolete);
   await end();
 
   const outcomes = await Promise.all(NAMES.map(async (each) => [each, await fleet.outcomeOf(each)]));
   return {
     whileHeld,
+    halts: Object.values((await client.get(configMaps, halts)).data),
     pods: made,
     peakDown: kubelet.jenkins.peakDownIn.get(name),
     buildsKilled: fleet.counts('good').buildsKilled,
@@ -59,6 +69,7 @@ export async function tell(run) {
 export const ending = {
   whileHeld: { pods: [], operations: 0 },
   pods: ['good-0 2.528.2', 'bad-0 2.528.2', 'bad-0 2.528.1'],
+  halts: ['instar-system/auto'],
   peakDown: 1,
   buildsKilled: 0,
   operations: [['Failed', 'bad Failed', 'good Succeeded', 'last Skipped']],
