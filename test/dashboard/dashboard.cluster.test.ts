@@ -226,7 +226,17 @@ describe.skipIf(!executablePath)('the dashboard', () => {
     await shows(unfixed, `by default:promoter\n\n${MARKUP}`);
     await link(page, 'Overview').click();
     await shows(page.locator('.figures'), /Open advisories\s+2\s+1 more accepted/);
-    await page.goBack();
+    await page
+      .locator('.figures')
+      .getByRole('link', { name: /Open advisories/ })
+      .click();
+    await fixable.waitFor();
+    expect(await unfixed.count()).toBe(0);
+    await page.getByRole('searchbox').fill('6666');
+    await shows(main(), 'No advisories match');
+    await page.getByRole('button', { name: /^All / }).click();
+    await unfixed.waitFor();
+    expect(await fixable.count()).toBe(0);
     await confirm(button(unfixed, 'Withdraw'), 'It counts again');
     await button(unfixed, 'Accept').waitFor();
 

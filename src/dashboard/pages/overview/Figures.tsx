@@ -27,7 +27,7 @@ export function Figures({ overview }: { overview: Output<'overview'> }) {
       label: 'Open advisories',
       value: advisories.length - accepted,
       note: caveats.filter(Boolean).join(', ') || 'on what runs now',
-      to: accepted > 0 ? '/advisories?unaccepted=true' : '/advisories',
+      to: accepted > 0 ? '/advisories?show=Unaccepted' : '/advisories',
       tone: 'bad',
     },
     {
