@@ -33,7 +33,8 @@ spec:
             # Nearly all of the heap is long-lived caches, and one collector thread is enough for the rest.
             - { name: NODE_OPTIONS, value: "--max-semi-space-size=2 --v8-pool-size=1" }
             {{- end }}
-            - { name: INSTAR_HISTORY_DAYS, value: {{ .Values.history.retentionDays | int | quote }} }
+            {{- /* helm upgrade --reuse-values leaves out the defaults that an earlier chart lacked. */}}
+            - { name: INSTAR_HISTORY_DAYS, value: {{ (.Values.history).retentionDays | default 400 | int | quote }} }
             - { name: INSTAR_NOTIFY_SECRET, value: {{ .Values.notifications.secretName | quote }} }
             - { name: INSTAR_NOTIFY_FORMAT, value: {{ .Values.notifications.format | quote }} }
             - { name: INSTAR_NOTIFY_SOURCE, value: {{ .Values.notifications.source | quote }} }
