@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { exposureOf } from '../../src/jenkins/exposure/assess.ts';
+import { differingAdvisories, exposureOf, isConcernedBy } from '../../src/jenkins/exposure/assess.ts';
 import { exposureView } from '../../src/jenkins/exposure/view.ts';
 import { catalogOf } from '../../src/jenkins/plugins/catalog.ts';
 import { release } from './plugins/releases.ts';
@@ -92,6 +92,31 @@ describe('a controller', () => {
     expect(
       exposureView({ controllers: [controller], profiles: [], candidates: [], acceptances: [] }, now).unassessed,
     ).toHaveLength(1);
+  });
+});
+
+describe('a change of the advisories', () => {
+  const status = { jenkinsVersion: '2.528.3', plugins: { unlocked: [{ id: 'ssh', version: '1' }] } };
+  const applied = blueprint({ extras: ['jira:1'] });
+  const fixed = warning('git', '1');
+
+  test.each([
+    ['its core', [], [warning(undefined, '2.528.3')], true],
+    ["its profile's plugin", [], [warning('git', '2')], true],
+    ["its bundle's plugin", [], [warning('jira', '1')], true],
+    ['a plugin that was installed by hand', [], [warning('ssh', '1')], true],
+    ['one that is withdrawn', [warning('git', '2')], [], true],
+    ['one that is narrowed', [warning('git', '.*')], [fixed], true],
+    ['an older core', [], [warning(undefined, '2.516.1')], false],
+    ['an older version', [], [fixed], false],
+    [
+      'another plugin, beside one that stays open',
+      [warning('git', '2')],
+      [warning('git', '2'), warning('ldap', '.*')],
+      false,
+    ],
+  ])('about %s', (_, before, after, wakes) => {
+    expect(isConcernedBy(differingAdvisories(before, after), status, applied)).toBe(wakes);
   });
 });
 

@@ -2,7 +2,13 @@ import { type Blueprint, coreOf, pluginsOf } from '../blueprints/blueprint.ts';
 import type { JenkinsReport } from '../client/client.ts';
 import type { ControllerExposure } from '../kinds/common.ts';
 import { type ControllerStatus, isReleasing } from '../kinds/controller.ts';
-import { advisoriesOn, type Exposure, exposures, isSameAdvisory } from '../plugins/advisories.ts';
+import {
+  type Advisory,
+  advisoriesOn,
+  type Exposure,
+  exposures,
+  isSameAdvisory,
+} from '../plugins/advisories.ts';
 import type { Catalog } from '../plugins/catalog.ts';
 import { isOlder } from '../plugins/version.ts';
 
@@ -90,4 +96,28 @@ export function exposureOf(evidence: Evidence, now: Date): ControllerExposure | 
     advisories: advisories.slice(0, MAX_ADVISORIES),
     incomplete: tooMany || whyIncomplete(running.core, evidence),
   };
+}
+
+/** Those that only one of the lists has. One that was edited comes in both forms. */
+export function differingAdvisories(
+  before: readonly Advisory[],
+  after: readonly Advisory[],
+): Advisory[] {
+  const onlyIn = (list: readonly Advisory[], other: readonly Advisory[]): Advisory[] => {
+    const texts = new Set(other.map((each) => JSON.stringify(each)));
+    return list.filter((each) => !texts.has(JSON.stringify(each)));
+  };
+  return [...onlyIn(before, after), ...onlyIn(after, before)];
+}
+
+/** Whether any of these is about what it is known to run, without asking Jenkins. */
+export function isConcernedBy(
+  advisories: readonly Advisory[],
+  status: ControllerStatus,
+  applied: Blueprint,
+): boolean {
+  const plugins = [...pluginsOf(applied), ...(status.plugins?.unlocked ?? [])];
+  return (
+    exposures({ core: status.jenkinsVersion ?? coreOf(applied), plugins }, advisories).length > 0
+  );
 }

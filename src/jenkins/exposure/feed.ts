@@ -1,12 +1,13 @@
-import { same } from '../../kube/objects.ts';
+import { inLanes } from '../../kube/lanes.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Controller } from '../kinds/controller.ts';
 import { CHECK_ANNOTATION } from '../kinds/profile.ts';
+import type { Advisory } from '../plugins/advisories.ts';
 import { baseline } from '../profiles/match.ts';
 import { reportable } from '../profiles/problem.ts';
 import type { PluginSource } from '../upstream/source.ts';
-import type { Notices } from './assess.ts';
+import { differingAdvisories, isConcernedBy, type Notices } from './assess.ts';
 import { profileNameOf } from './view.ts';
 
 const READ_EVERY_MS = 60 * 60_000;
@@ -28,6 +29,14 @@ export function startAdvisoryFeed(
   const coreFor = (controller: Pick<Controller, 'status'>): string =>
     fleet.profiles.get(profileNameOf(controller) ?? '')?.status?.core ?? baseline.core;
 
+  /** Most advisories are about plugins that a fleet does not have. */
+  async function tell(controller: Controller, news: readonly Advisory[]): Promise<void> {
+    const { status = {} } = controller;
+    // Its own pass says why a blueprint cannot be read.
+    const applied = await fleet.blueprints.get(controller, status.applied).catch(() => undefined);
+    if (!applied || isConcernedBy(news, status, applied)) onNews(controller);
+  }
+
   const queue = runtime.queue('advisories', async (core) => {
     const onThisCore = (): Controller[] => fleet.controllers.list().filter((each) => coreFor(each) === core);
     const offered = fleet.profiles.list().some(({ status }) => status?.core === core);
@@ -36,9 +45,11 @@ export function startAdvisoryFeed(
     const catalog = await source.catalog(core).catch(reportable);
     if (catalog instanceof Error) return new Date(runtime.now().getTime() + RETRY_MS);
     const before = byCore.get(core)?.advisories;
-    const advisories = before && same(before, catalog.advisories) ? before : catalog.advisories;
+    const news = before && differingAdvisories(before, catalog.advisories);
+    const advisories = before && !news?.length ? before : catalog.advisories;
     byCore.set(core, { advisories, newest: catalog.newest });
-    if (advisories !== before) onThisCore().forEach(onNews);
+    if (!news) onThisCore().forEach(onNews);
+    else if (news.length > 0) await inLanes(onThisCore(), (each) => tell(each, news));
     return new Date(runtime.now().getTime() + READ_EVERY_MS);
   });
 
