@@ -3,6 +3,7 @@ import { provisioningDefaults } from '../../../src/jenkins/kinds/defaults.ts';
 import { profiles } from '../../../src/jenkins/kinds/profile.ts';
 import { HALTS } from '../../../src/jenkins/policy/halts.ts';
 import { configMaps } from '../../../src/kube/builtin.ts';
+import { unless } from '../../../src/kube/client.ts';
 import { jenkinsFleet, reasonsOf, runs } from './jenkins.ts';
 
 export const owns = /auto-\d+|instar-halts|provisioningdefaults/;
@@ -24,13 +25,18 @@ export async function tell(run) {
     client.apply(provisioningDefaults, { metadata: { name: 'default' }, spec: { upgradePolicy } });
   defer(() => client.delete(provisioningDefaults, { name: 'default' }));
   const halts = { namespace: sandbox.namespace, name: HALTS };
-  defer(() => client.delete(configMaps, halts));
+  const createdAt = (time) =>
+    client.patch(configMaps, halts, { metadata: { annotations: { 'instar.dev/created': time } } });
+  // Halts that look restored are left alone, so none is pruned between two tellings.
+  defer(() => createdAt(null).catch(unless(404)));
   const automatic = () => client.list(operations, { namespace: sandbox.namespace });
   defer(async () => {
     for (const { metadata } of await automatic()) await client.delete(operations, metadata);
   });
   await setPolicy('manual');
   await fleet.start(CONTROLLERS);
+  // Only now has the operator surely seen the last telling's controllers go, which these would let out.
+  await client.delete(configMaps, halts);
 
   fleet.onBoot('crashAtBoot', (boot) => boot.name === 'bad' && boot.core === '2.528.2');
   const build = fleet.jenkins('good').startBuild({ kind: 'freestyle' });
@@ -45,9 +51,9 @@ export async function tell(run) {
   build.finish();
   await reach('the halt', async () => (await automatic()).some(({ status }) => status.finishedAt));
   await reach('rest', () => all(({ status }) => status.phase === 'Connected' && !status.due));
-  // A fault can delay its creation, and one that looks restored is left alone for an hour.
-  const annotations = { 'instar.dev/created': (await client.get(configMaps, halts)).metadata.creationTimestamp };
-  await client.patch(configMaps, halts, { metadata: { annotations }, data: { obsolete: 'auto-000000' } });
+  // A fault can delay their creation, which makes them look restored too.
+  await createdAt((await client.get(configMaps, halts)).metadata.creationTimestamp);
+  await client.patch(configMaps, halts, { data: { obsolete: 'auto-000000' } });
   await reach('the pruning', async () => !(await client.get(configMaps, halts)).data.obsolete);
   await end();
 
