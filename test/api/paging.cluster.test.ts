@@ -163,7 +163,9 @@ describe.concurrent('the command line', () => {
   });
 
   test("pages controllers and an advisory's, and does not take no match for none", async () => {
-    expect((await instar('status --show PendingRelease --limit 2')).stdout).toMatch(/ci-000.*ci-006.*1 to 2 of 30/s);
+    const held = await instar('status --show PendingRelease --limit 2');
+    expect(held.stdout).toMatch(/ci-000.*ci-006/s);
+    expect(held.stderr).toMatch(/^These are 1 to 2 of 30\./);
     expect((await instar('status --search nobody')).stdout).toContain('Nothing matches.');
     const { stdout, stderr } = await instar('advisories S-1 --search odd/ --limit 2');
     expect([stdout.match(/^odd\S+/gm), stderr]).toEqual([

@@ -14,20 +14,29 @@ interface Table {
 export interface Report {
   json: object;
   parts: (Table | string | false | undefined)[];
+  notes?: string;
+}
+
+function saidBy(reports: Found<Report>[], sentenceOf: (report: Report) => Report['parts'][number]): string {
+  return reports
+    .filter(sentenceOf)
+    .map((report) => [report.context, sentenceOf(report)].filter(Boolean).join(': '))
+    .join('\n');
 }
 
 /** One table for each that the reports have. A sentence is said for each cluster, after its name. */
 export function merged(reports: Found<Report>[]): Result {
   const [first] = reports;
   const text = (first?.parts ?? []).map((part, index) => {
-    if (typeof part !== 'object') {
-      const said = reports.map(({ context, parts: { [index]: own } }) => own && (context ? `${context}: ${own}` : own));
-      return said.filter(Boolean).join('\n');
-    }
+    if (typeof part !== 'object') return saidBy(reports, ({ parts }) => parts[index]);
     const rows = across(reports, ({ parts }) => (parts[index] as Table).rows);
     return (part.title ? titled(part.title, rows) : table(rows)) || part.none;
   });
-  return { json: first && !first.context ? first.json : mergedJson(reports), text: sections(...text) };
+  return {
+    json: first && !first.context ? first.json : mergedJson(reports),
+    text: sections(...text),
+    notes: saidBy(reports, ({ notes }) => notes),
+  };
 }
 
 /** Lists are joined, and what else is known of each cluster goes into `clusters`. One object is an item. */

@@ -100,7 +100,6 @@ async function read(
   const parts = [
     state === 'down' && OPERATOR_DOWN,
     { rows, none: none(session.flags, `There are no controllers${namespace ? ` in ${namespace}` : ''}.`) },
-    pageNote(rows.length, page),
     {
       title: 'Operations under way',
       rows: operations.map((each) => ({ name: keyOf(each.metadata), progress: progressOf(each) })),
@@ -117,6 +116,7 @@ async function read(
   return {
     json: { operator: state, controllers: items, ...page, operations, waiting, requests, advisories, unassessed },
     parts,
+    notes: pageNote(rows.length, page),
   };
 }
 
