@@ -37,6 +37,11 @@ export class Queue {
     return this.#waiting.size;
   }
 
+  /** No key waits, runs or is to be looked at again. */
+  get isIdle(): boolean {
+    return this.#waiting.size + this.#running.size + this.#timers.size === 0;
+  }
+
   /** What is added before the start was the last leader's business, and so is no news. */
   add(key: string, urgent = this.#state !== 'new'): void {
     this.#waiting.add(key);

@@ -33,7 +33,7 @@ export class Runtime extends Caches {
   /** For the half's history, which must see what a write is about to wipe out, and is written last. */
   beforeChange: ClientOptions['beforeChange'];
   afterStop?: () => Promise<void>;
-  readonly #queues: Queue[] = [];
+  readonly #queues = new Set<Queue>();
   readonly #measured: QueueMetrics;
 
   constructor({ client, log, signal, namespace, metrics, queueMetrics, activity, fence }: RuntimeOptions) {
@@ -65,8 +65,16 @@ export class Runtime extends Caches {
     };
     const queue = new Queue(measured, workers, this.now);
     queues.set(name, queue);
-    this.#queues.push(queue);
+    this.#queues.add(queue);
     return queue;
+  }
+
+  /** Forgets an idle queue, and its metrics. */
+  dropQueue(name: string): void {
+    const { queues, seconds, errors } = this.#measured;
+    this.#queues.delete(queues.get(name) as Queue);
+    queues.delete(name);
+    for (const metric of [seconds, errors]) metric.remove({ queue: name });
   }
 
   start(): void {
@@ -75,7 +83,7 @@ export class Runtime extends Caches {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.#queues.map((queue) => queue.stop()));
+    await Promise.all([...this.#queues].map((queue) => queue.stop()));
     await this.afterStop?.();
   }
 }
@@ -88,6 +96,7 @@ export function queueMetrics(registry: Registry) {
     help: 'Keys that wait for a worker.',
     ...common,
     collect() {
+      this.reset();
       for (const [queue, { depth }] of queues) this.set({ queue }, depth);
     },
   });

@@ -18,6 +18,7 @@ import { ConfigMaps } from '../../src/kube/config-maps.ts';
 import { lead } from '../../src/kube/lead.ts';
 import { Leadership } from '../../src/kube/lease.ts';
 import { queueMetrics, Runtime } from '../../src/kube/runtime.ts';
+import { queuePerSet } from '../../src/metal/bios/checks.ts';
 import { isHalted } from '../../src/metal/bios/set/status.ts';
 import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
 import { userOf } from '../api/rest.ts';
@@ -307,6 +308,23 @@ function newRuntime() {
   onTestFinished(() => void runtime.stop());
   return runtime;
 }
+
+test("a set's queue and its metrics do not outlive its work, and a busy one stays", async () => {
+  const runtime = newRuntime();
+  const done = [];
+  const add = queuePerSet(runtime, 'check', async (name) => {
+    done.push(name);
+    return name === 'busy' ? new Date(Date.now() + 3_600_000) : undefined;
+  });
+  for (const name of ['busy', 'first', 'second', 'first', 'third']) {
+    const count = done.length;
+    add({ metadata: { name, ownerReferences: [{ kind: 'BIOSVersionSet', name, controller: true }] } });
+    await expect.poll(() => done.length).toBe(count + 1);
+    await runtime.metrics.metrics();
+  }
+  const labels = new Set((await runtime.metrics.metrics()).match(/check\/\w+/g));
+  expect([...labels].sort()).toEqual(['check/busy', 'check/third']);
+});
 
 test('an error that keeps automatic operations from being filed shows on ProvisioningDefaults while it lasts', async () => {
   const [runtime, metadata] = [newRuntime(), { name: 'default' }];

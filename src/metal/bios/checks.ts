@@ -14,12 +14,21 @@ export const turnsAtBmcs = (): Turns => new Turns(WORKERS, PATIENCE_MS);
 export function queuePerSet(runtime: Runtime, name: string, work: Reconcile): (version: BiosVersion) => void {
   const queues = new Map<string, Queue>();
   const turns = turnsAtBmcs();
+
+  /** Sets come and go, so each new queue clears the idle ones away. */
+  function open(set: string): Queue {
+    for (const [other, { isIdle }] of queues) {
+      if (isIdle && queues.delete(other)) runtime.dropQueue(`${name}/${other}`);
+    }
+    const queue = runtime.queue(`${name}/${set}`, (key) => turns.run(set, () => work(key)), WORKERS);
+    queues.set(set, queue);
+    queue.start();
+    return queue;
+  }
+
   return (version) => {
     const set = setOf(version) ?? '';
-    const queue = queues.get(set) ?? runtime.queue(`${name}/${set}`, (key) => turns.run(set, () => work(key)), WORKERS);
-    if (!queues.has(set)) queue.start();
-    queues.set(set, queue);
-    queue.add(version.metadata.name);
+    (queues.get(set) ?? open(set)).add(version.metadata.name);
   };
 }
 
