@@ -5,10 +5,10 @@ import { createServer } from '../api/server.ts';
 import { serveUpdateCenter } from '../jenkins/updatecenter/server.ts';
 import { Caches } from '../kube/caches.ts';
 import { connect } from './connect.ts';
+import { keepHeapSmall } from './heap.ts';
 import {
   createLog,
   flag,
-  keepHeapSmall,
   type ServiceFlags,
   serviceUpstreamOf,
   untilSignalled,

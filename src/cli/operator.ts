@@ -12,10 +12,10 @@ import { type Format, formats } from '../notifications/formats.ts';
 import { startNotifications } from '../notifications/start.ts';
 import { type BiosFlags, biosSettings, withBiosFlags } from './bios-flags.ts';
 import { connect } from './connect.ts';
+import { compactHeapOnceLarge, keepHeapSmall } from './heap.ts';
 import {
   createLog,
   flag,
-  keepHeapSmall,
   type ServiceFlags,
   serviceUpstreamOf,
   untilSignalled,
@@ -55,6 +55,7 @@ export function register(program: Command): void {
 async function operate(flags: Flags): Promise<void> {
   const { namespace, historyDays, updateCenterUrl = `http://instar-update-center.${namespace}.svc` } = flags;
   keepHeapSmall();
+  compactHeapOnceLarge();
   const bios = biosSettings(flags);
   const log = createLog(flags);
   const signal = untilSignalled();

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Logger, pino } from 'pino';
 import { loginFrom } from '../jenkins/upstream/login.ts';
@@ -53,9 +52,6 @@ export function serviceUpstreamOf(flags: ServiceFlags, client: Client): UpdateSi
   const { namespace, upstreamSecret: name } = flags;
   return { ...upstreamOf(flags), login: name ? loginFrom(client, { namespace, name }) : undefined };
 }
-
-/** V8 would let the heap grow to four times what is live, and nearly all of ours is long-lived caches. */
-export const keepHeapSmall = (): void => setFlagsFromString('--heap-growing-percent=20');
 
 export function createLog({ logLevel }: Pick<ServiceFlags, 'logLevel'>): Logger {
   return pino({
