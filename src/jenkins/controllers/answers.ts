@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import type { Why } from '../../rollout/target.ts';
 import type { ReloadResult } from '../client/client.ts';
 import type { Controller } from '../kinds/controller.ts';
@@ -53,7 +52,15 @@ const MINUTES: Record<keyof Questions, number> = {
 /** The last answer to each question about each controller. It holds only for the same `subject`, and expires. */
 export class Answers {
   /** Only time bounds it: under a fixed number, a larger fleet's answers would push each other out at every round. */
-  readonly #kept = new LRUCache<string, { subject: string; answer: unknown }>({ ttl: 60_000, ttlAutopurge: true });
+  readonly #kept = new Map<string, { subject: string; answer: unknown; until: number }>();
+
+  constructor() {
+    // A timer for each answer would outweigh the answers.
+    setInterval(() => {
+      const now = performance.now();
+      for (const [key, { until }] of this.#kept) if (until <= now) this.#kept.delete(key);
+    }, 60_000).unref();
+  }
 
   get<Q extends keyof Questions>(
     about: Controller,
@@ -61,7 +68,8 @@ export class Answers {
     subject: string,
   ): { answer: Questions[Q] } | undefined {
     const kept = this.#kept.get(keyOf(about, question));
-    return kept?.subject === subject ? (kept as { answer: Questions[Q] }) : undefined;
+    const holds = kept?.subject === subject && performance.now() < kept.until;
+    return holds ? { answer: kept.answer as Questions[Q] } : undefined;
   }
 
   set<Q extends keyof Questions>(
@@ -71,7 +79,7 @@ export class Answers {
     answer: Questions[Q],
     ms = MINUTES[question] * 60_000,
   ): void {
-    this.#kept.set(keyOf(about, question), { subject, answer }, { ttl: Math.ceil(ms) });
+    this.#kept.set(keyOf(about, question), { subject, answer, until: performance.now() + ms });
   }
 
   async ask<Q extends keyof Questions>(
