@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { copyFile, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { addBiosRollout, addControllers, addUntidyControllers } from '../sandbox/example-fleet.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
+import { tool } from '../sandbox/tools.ts';
 import { untilSignalled } from './service.ts';
 import { type TrustFlags, withTrustFlags } from './upstream.ts';
 
@@ -61,6 +62,7 @@ async function serve({ empty, operator, upstreamUrl, ...flags }: Flags): Promise
     await rename(join(state, 'sandbox.json'), summary);
     console.log(`Dashboard and API: ${facts.apiUrl} (the token is in ${summary})`);
     console.log(`Cluster:           export KUBECONFIG=${kubeconfig}`);
+    console.log(`kubectl and helm:  export PATH=$PATH:${dirname(await tool('kubectl'))}`);
     console.log(`Logs:              ${state}\nPress Ctrl-C to stop.`);
     if (!signal.aborted) await once(signal, 'abort');
   } finally {

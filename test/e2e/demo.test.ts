@@ -49,7 +49,11 @@ test.each([
 ])('the sandbox serves until %s, and leaves no process behind', async (signal, code) => {
   const dir = mkdtempSync(join(tmpdir(), 'instar-'));
   const sandbox = spawn(process.execPath, [INSTAR, 'sandbox', '--dir', dir, '--empty', '--no-operator'], {
-    stdio: 'ignore',
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  let said = '';
+  sandbox.stdout.on('data', (text) => {
+    said += text;
   });
   onTestFinished(() => {
     sandbox.kill('SIGKILL');
@@ -61,6 +65,9 @@ test.each([
   expect(await reply.json()).toEqual({ items: [], upstreamMetadata: 'mirror' });
   expect((await run(process.execPath, [INSTAR, 'sandbox', '--dir', dir])).stderr).toContain('A sandbox is running');
   expect(processesIn(dir).length).toBeGreaterThan(3);
+  await expect.poll(() => said).toContain('Ctrl-C');
+  const script = [...said.match(/export .*/g), 'kubectl get crd controllers.instar.dev', 'helm list -A'].join(' && ');
+  expect(await run('/bin/sh', ['-c', script], { env: { HOME: dir, PATH: dir } })).toMatchObject({ code: 0 });
 
   sandbox.kill(signal);
   expect((await once(sandbox, 'exit'))[0]).toBe(code);
