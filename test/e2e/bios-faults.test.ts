@@ -14,6 +14,7 @@ import {
   retryPatch,
 } from '../../src/metal/kinds/marks.ts';
 import { RACK_LABEL } from '../../src/sandbox/servers.ts';
+import { slowHelm } from '../kube/slow-helm.ts';
 import { eventually, flashesAndReboots, realMetal, rollout } from '../metal/bios.ts';
 import { selfSigned } from '../metal/certificate.ts';
 import { useSandbox } from '../sandbox.ts';
@@ -321,21 +322,27 @@ describe('the chart', () => {
         annotations: { 'helm.sh/resource-policy': ours && 'keep' },
       },
     });
-    const helm = (verb) => sandbox.helm([verb, 'instar', '-n', sandbox.namespace]);
+    const helm = await slowHelm(sandbox);
     const { uid } = (await client.get(definitions, { name })).metadata;
     const expectKept = async () =>
       expect((await client.get(definitions, { name }))?.metadata).toSatisfy(
         (found) => found?.uid === uid && !found.deletionTimestamp,
       );
-    for (const verb of ['rollback', 'uninstall']) {
-      await rendered({ inventoryCRDs: false });
+    const refusal = `kubectl annotate crd ${name}`;
+    for (const [earlier, verb, outcome] of [
+      [{ inventoryCRDs: false }, 'rollback', refusal],
+      [{ enabled: false }, 'rollback', refusal],
+      [{ inventoryCRDs: false }, 'uninstall', 'uninstalled'],
+    ]) {
+      await rendered(earlier);
       await rendered();
       await client.patch(definitions, { name }, marks(null));
       await expect
         .poll(() => sandbox.kubectl(['delete', 'crd', name, '--dry-run=server']).catch(String))
         .toContain('helm.sh/resource-policy=keep');
-      await helm(verb).catch((error) => expect(error.message).toContain(`kubectl annotate crd ${name}`));
+      const said = await helm(verb).catch(String);
       await expectKept();
+      expect(said).toContain(outcome);
       await client.patch(definitions, { name }, marks(true));
     }
     await rendered();

@@ -34,27 +34,28 @@ metadata:
   labels: {{- include "instar.labels" . | nindent 4 }}
 data:
   rendered: {{ join " " $rendered }}
----
 {{- /*
 A rollback deletes what its target did not render, unless the live object says "keep", and runs no template that could
 check. Our CRDs say it, so one that does not has been replaced by another installation's.
+Each has its own policy, since Helm would narrow a shared one before it deletes anything. It deletes CRDs before policies.
 */}}
-{{- include "instar.policy" (list . "instar-bios-crds") }}
+{{- range $rendered }}
+---
+{{- include "instar.policy" (list $ (print "instar-bios-crd-" .)) }}
   matchConstraints:
     resourceRules:
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ["*"]
         operations: [DELETE]
         resources: [customresourcedefinitions]
-        resourceNames: {{- range $rendered }}
-          - {{ . }}.metal.ironcore.dev
-          {{- end }}
+        resourceNames: [{{ . }}.metal.ironcore.dev]
   validations:
     - expression: oldObject.metadata.?annotations[?"helm.sh/resource-policy"].orValue("") == "keep"
       messageExpression: >-
         "This CRD has replaced Instar's, and Helm would delete it with all its objects. Protect it from Helm, " +
         "which also lets you delete it yourself: kubectl annotate crd " + oldObject.metadata.name + " helm.sh/resource-policy=keep"
       reason: Forbidden
+{{- end }}
 ---
 {{- include "instar.policy" (list . "instar-bios-own-name") }}
   matchConstraints:
