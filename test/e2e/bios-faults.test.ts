@@ -14,7 +14,7 @@ import {
   retryPatch,
 } from '../../src/metal/kinds/marks.ts';
 import { RACK_LABEL } from '../../src/sandbox/servers.ts';
-import { slowHelm } from '../kube/slow-helm.ts';
+import { admissionCatchesUp, slowHelm } from '../kube/slow-helm.ts';
 import { eventually, flashesAndReboots, realMetal, rollout } from '../metal/bios.ts';
 import { selfSigned } from '../metal/certificate.ts';
 import { useSandbox } from '../sandbox.ts';
@@ -292,6 +292,12 @@ test('nothing waits for ever: not a task, a version, a BMC, nor the deletion of 
 
 describe('the chart', () => {
   const crd = (plural) => `${plural}.metal.ironcore.dev`;
+  const marks = (ours) => ({
+    metadata: {
+      labels: { 'app.kubernetes.io/part-of': ours && 'instar' },
+      annotations: { 'helm.sh/resource-policy': ours && 'keep' },
+    },
+  });
   const rendered = async (bios = {}) => {
     await sandbox.installChart({ ...sandbox.values, bios: { ...sandbox.values.bios, ...bios } });
     return sandbox.helm(['get', 'manifest', 'instar', '-n', sandbox.namespace]);
@@ -316,12 +322,6 @@ describe('the chart', () => {
 
   test("neither a rollback nor an uninstall deletes another's CRD, which has replaced its own", async () => {
     const name = crd('bmcs');
-    const marks = (ours) => ({
-      metadata: {
-        labels: { 'app.kubernetes.io/part-of': ours && 'instar' },
-        annotations: { 'helm.sh/resource-policy': ours && 'keep' },
-      },
-    });
     const helm = await slowHelm(sandbox);
     const { uid } = (await client.get(definitions, { name })).metadata;
     const expectKept = async () =>
@@ -349,9 +349,24 @@ describe('the chart', () => {
     sandbox.mountServiceAccount(sandbox.namespace, await sandbox.tokenOf(sandbox.namespace, 'instar'));
   });
 
+  test("refuses to delete another's CRD in the upgrade that follows a failed upgrade and a refused rollback", async () => {
+    const name = crd('bmcs');
+    const helm = (...args) => sandbox.helm([...args, '-n', sandbox.namespace]);
+    await rendered({ inventoryCRDs: false });
+    const { revision } = JSON.parse(await helm('history', 'instar', '-o', 'json')).at(-1);
+    await rendered();
+    await expect(sandbox.installChart({ ...sandbox.values, nodeSelector: { a: '!' } })).rejects.toThrow('nodeSelector');
+    await client.patch(definitions, { name }, marks(null));
+    await admissionCatchesUp(sandbox);
+    await expect(helm('rollback', 'instar', `${revision}`)).rejects.toThrow(`kubectl annotate crd ${name}`);
+    await admissionCatchesUp(sandbox);
+    await expect(rendered()).rejects.toThrow(`kubectl annotate crd ${name}`);
+    await client.patch(definitions, { name }, marks(true));
+    expect(await rendered()).toContain(`name: ${name}`);
+  });
+
   test("refuses an upgrade that would delete another's CRD, which has replaced its own", async () => {
-    const marks = { labels: { 'app.kubernetes.io/part-of': null }, annotations: { 'helm.sh/resource-policy': null } };
-    await client.patch(definitions, { name: crd('bmcs') }, { metadata: marks });
+    await client.patch(definitions, { name: crd('bmcs') }, marks(null));
     await expect(rendered()).rejects.toThrow(`kubectl annotate crd ${crd('bmcs')} helm.sh/resource-policy=keep`);
     await sandbox.kubectl(['annotate', 'crd', crd('bmcs'), 'helm.sh/resource-policy=keep']);
     expect(await rendered()).not.toContain(`name: ${crd('bmcs')}`);

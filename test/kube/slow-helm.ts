@@ -4,7 +4,7 @@ import { until } from '../../src/sandbox/process.ts';
 import { startProxy } from '../faults/proxy.ts';
 
 /** Admission learns of policies late, but in order: once a new one binds, so does every change before it. */
-async function admissionCatchesUp(sandbox) {
+export async function admissionCatchesUp(sandbox) {
   const name = `mark-${randomUUID()}`;
   const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name } };
   const rule = { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] };

@@ -6,6 +6,16 @@
 {{- end }}
 {{- end }}
 
+{{/* Not empty if the last revision is a failed rollback, which unlike a failed upgrade supersedes the one before it. */}}
+{{- define "instar.rollbackFailed" -}}
+{{- $statuses := list }}
+{{- range $back := list 2 1 }}
+{{- $name := printf "sh.helm.release.v1.%s.v%d" $.Release.Name (sub $.Release.Revision $back) }}
+{{- $statuses = append $statuses (lookup "v1" "Secret" $.Release.Namespace $name | dig "metadata" "labels" "status" "") }}
+{{- end }}
+{{- if eq (join " " $statuses) "superseded failed" }}failed{{ end }}
+{{- end }}
+
 {{- define "instar.biosEnv" -}}
 {{- with .Values.bios -}}
 - { name: INSTAR_BIOS_POLL_SECONDS, value: {{ .pollSeconds | quote }} }

@@ -1,10 +1,15 @@
 {{- /* Helm deletes what a release no longer renders, even if another's CRD has replaced it since. */}}
 {{- $record := lookup "v1" "ConfigMap" .Release.Namespace "instar-bios-crds" }}
-{{- range $plural := dig "data" "rendered" "" $record | splitList " " | compact }}
+{{- $atRisk := dig "data" "rendered" "" $record | splitList " " | compact }}
+{{- /* A failed rollback has put back an older record, while Helm may upgrade from a revision that rendered more. */}}
+{{- if include "instar.rollbackFailed" . }}
+{{- $atRisk = list "biosversions" "biosversionsets" "servers" "bmcs" "bmcsecrets" }}
+{{- end }}
+{{- range $plural := $atRisk }}
 {{- $name := print $plural ".metal.ironcore.dev" }}
 {{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $name }}
 {{- if and (include "instar.foreignCRD" $plural) (ne "keep" (dig "metadata" "annotations" "helm.sh/resource-policy" "" $live)) }}
-{{- fail (printf "The CRD %s is another operator's now, and Helm would delete it with all its objects. First run: kubectl annotate crd %s helm.sh/resource-policy=keep" $name $name) }}
+{{- fail (printf "The CRD %s is another operator's now, and Helm could delete it with all its objects. First run: kubectl annotate crd %s helm.sh/resource-policy=keep" $name $name) }}
 {{- end }}
 {{- end }}
 
