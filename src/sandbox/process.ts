@@ -1,6 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
+import { createSocket } from 'node:dgram';
+import { type EventEmitter, once } from 'node:events';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename } from 'node:path';
@@ -82,15 +83,20 @@ export async function until<T>(what: string, probe: () => Promise<T> | T, ms = P
   throw new Error(`Gave up waiting for ${what}.`);
 }
 
+const listens = (socket: EventEmitter): Promise<boolean> => once(socket, 'listening').then(Boolean, () => false);
+
 /**
  * From below the range that the kernel hands to outgoing connections, which could take it before it is used, and from
- * above 10080, the last port that `fetch` and browsers refuse.
+ * above 10080, the last port that `fetch` and browsers refuse. The UDP port of that number is held until this process
+ * ends, so that no other sandbox picks it while its program starts or restarts.
  */
 export async function freePort(): Promise<number> {
   for (;;) {
     const port = randomInt(10_081, 32_000);
+    const claim = createSocket('udp4').bind(port, '127.0.0.1').unref();
+    if (!(await listens(claim))) continue;
     const server = createServer().listen(port, '127.0.0.1');
-    if (!(await once(server, 'listening').catch(() => false))) continue;
+    if (!(await listens(server))) continue;
     await once(server.close(), 'close');
     return port;
   }
