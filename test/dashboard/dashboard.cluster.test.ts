@@ -553,6 +553,28 @@ spec:
     await card(page, 'Health').waitFor();
   });
 
+  test("the history's form keeps what is typed straight after Enter, and follows the address", async () => {
+    await visit('/history?kind=Controller');
+    const name = page.getByLabel('Name, then Enter');
+    await name.fill('ci/we');
+    // As on a busy machine, the key comes before any work that the page has put off.
+    await name.evaluate(async (input) => {
+      input.form.requestSubmit();
+      await Promise.resolve();
+      document.execCommand('insertText', false, 'b');
+    });
+    await shows(main(), /Open we\b.*Nothing is recorded/s);
+    await page.evaluate(() => new Promise((resolve) => requestIdleCallback(resolve)));
+    expect(await name.inputValue()).toBe('ci/web');
+
+    await name.fill('ci/');
+    await name.press('Enter');
+    await link(main(), 'ci/web').first().click();
+    await expect.poll(() => name.inputValue()).toBe('ci/web');
+    await page.goBack();
+    await expect.poll(() => name.inputValue()).toBe('ci/');
+  });
+
   test('says when it is disconnected, keeps what it has, and catches up', async () => {
     await visit('/operations');
     await shows(main(), 'ci/nowhere');

@@ -1,3 +1,4 @@
+import { type SubmitEvent, useState } from 'react';
 import { Card } from '../../components/Card.tsx';
 import { Chip } from '../../components/Chip.tsx';
 import { Empty } from '../../components/Empty.tsx';
@@ -65,11 +66,7 @@ export function HistoryPage() {
               </select>
             )}
           </Field>
-          <form action={(form) => setTarget(`${form.get('q')}`)}>
-            <Field label="Name, then Enter" error={wrong || undefined}>
-              {(ties) => <input {...ties} name="q" defaultValue={target} placeholder="payroll/ledger" />}
-            </Field>
-          </form>
+          <NameForm name={target} error={wrong || undefined} onEnter={setTarget} />
           <Field label="What ran at">
             {(ties) => (
               <input
@@ -85,6 +82,30 @@ export function HistoryPage() {
         {!wrong && (time ? <RanAt of={of} time={time} /> : <Entries of={of} limit={PAGE} />)}
       </Card>
     </Page>
+  );
+}
+
+/** The form has no `action`, after which React would reset it and drop what was typed meanwhile. */
+function NameForm({ name, error, onEnter }: { name: string; error?: string; onEnter(name: string): void }) {
+  const [draft, setDraft] = useState({ name, text: name });
+  if (draft.name !== name) setDraft({ name, text: name });
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    onEnter(draft.text);
+  }
+  return (
+    <form onSubmit={submit}>
+      <Field label="Name, then Enter" error={error}>
+        {(ties) => (
+          <input
+            {...ties}
+            placeholder="payroll/ledger"
+            value={draft.text}
+            onChange={({ target }) => setDraft({ name, text: target.value })}
+          />
+        )}
+      </Field>
+    </form>
   );
 }
 
