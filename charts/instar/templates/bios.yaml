@@ -1,9 +1,12 @@
+{{- $upgradeKinds := list "biosversions" "biosversionsets" }}
+{{- $inventoryKinds := list "servers" "bmcs" "bmcsecrets" }}
+
 {{- /* Helm deletes what a release no longer renders, even if another's CRD has replaced it since. */}}
 {{- $record := lookup "v1" "ConfigMap" .Release.Namespace "instar-bios-crds" }}
 {{- $atRisk := dig "data" "rendered" "" $record | splitList " " | compact }}
 {{- /* A failed rollback has put back an older record, while Helm may upgrade from a revision that rendered more. */}}
 {{- if include "instar.rollbackFailed" . }}
-{{- $atRisk = list "biosversions" "biosversionsets" "servers" "bmcs" "bmcsecrets" }}
+{{- $atRisk = concat $upgradeKinds $inventoryKinds }}
 {{- end }}
 {{- range $plural := $atRisk }}
 {{- $name := print $plural ".metal.ironcore.dev" }}
@@ -16,13 +19,13 @@
 {{- if .Values.bios.enabled }}
 {{- $ours := not (or (include "instar.foreignCRD" "biosversions") (include "instar.foreignCRD" "biosversionsets")) }}
 {{- if $ours }}
-{{- $rendered := list "biosversions" "biosversionsets" }}
+{{- $rendered := $upgradeKinds }}
 {{- range $rendered }}
 ---
 {{ $.Files.Get (printf "definitions/%s.metal.ironcore.dev.yaml" .) }}
 {{- end }}
 {{- if and .Values.bios.inventoryCRDs (not (include "instar.foreignCRD" "servers")) }}
-{{- range $plural := list "servers" "bmcs" "bmcsecrets" }}
+{{- range $plural := $inventoryKinds }}
 {{- if not (include "instar.foreignCRD" $plural) }}
 {{- $rendered = append $rendered $plural }}
 ---
