@@ -1,27 +1,24 @@
-import { conditionOf } from '../../../kube/conditions.ts';
 import { digestOf } from '../../../kube/digest.ts';
 import { keyOf } from '../../../kube/objects.ts';
-import { standingDefaults } from '../../blueprints/defaults.ts';
 import { AUTOMATIC_LABEL, type OperationSpec } from '../../kinds/brood-operation.ts';
 import type { Controller } from '../../kinds/controller.ts';
 import { fits, MAX_LISTED } from '../../kinds/operation-size.ts';
 import type { Claim } from '../../kinds/release.ts';
-import { ALL_CAUSES, haltOf, keysOf, sharedChanges } from '../../policy/halts.ts';
-import { holdsAdvance, type Policy, policyOf, type Request } from '../../policy/policy.ts';
+import { sharedChanges } from '../../policy/halts.ts';
+import { executionOf, type Request } from '../../policy/policy.ts';
 import { Eligibility } from '../eligibility.ts';
-import { memo, type Sources } from '../sources.ts';
+import type { Sources } from '../sources.ts';
 import type { TargetResult } from '../status.ts';
+import { type Lag, lagOf } from './lag.ts';
 
 const BUSY_PAUSE_MS = 300_000;
 const KEEP_SECONDS = 7 * 86_400;
 
-export interface NextOperation {
+export interface NextOperation extends Lag {
   /** The next automatic operation, if any controller waits for one. */
   spec?: OperationSpec;
   /** The same for the same changes to the same controllers. */
   fingerprint: string;
-  /** How far the controllers' statuses have caught up with their profiles and the settings; absent once all have. */
-  lag?: string;
   /** When a controller that was too busy, or put off by its owners, may be tried again. */
   retryAt?: Date;
   /** The controllers that are due and left out until somebody acts, each with the reason. */
@@ -64,7 +61,8 @@ export function whyLeftOut(
  * that the other targets are not getting, and one bad revision would halt another.
  */
 export function nextOperation(sources: Sources, now: Date): NextOperation {
-  const eligibility = new Eligibility(automaticRequest(sources), sources, now);
+  const request = automaticRequest(sources);
+  const eligibility = new Eligibility(request, sources, now);
   const connected = sources.controllers
     .list()
     .filter(({ status }) => status?.phase === 'Connected');
@@ -94,7 +92,7 @@ export function nextOperation(sources: Sources, now: Date): NextOperation {
     spec: targets.length > 0 ? specFor(targets) : undefined,
     fingerprint: digestOf(changes.sort(), 6),
     deferred,
-    lag: lagOf(connected, eligibility, sources),
+    ...lagOf(connected, targets, executionOf(request, sources), eligibility, sources),
     retryAt: Number.isFinite(retryAt) ? new Date(retryAt) : undefined,
   };
 }
@@ -110,40 +108,4 @@ function asManyAsFit(targets: Controller[]): Controller[] {
   return fits(specFor(targets), refs)
     ? targets
     : asManyAsFit(targets.slice(0, targets.length * 0.9));
-}
-
-/** Whether its status still shows a hold that a person has lifted. */
-function isHeldNoLonger(controller: Controller, policy: Policy): boolean {
-  const { reason } = conditionOf(controller, 'UpgradePending') ?? {};
-  const { applied, desired } = controller.status ?? {};
-  if (reason === 'ManualPolicy') return !holdsAdvance(policy, desired?.imageOverride);
-  return (
-    reason === 'Halted' && !!desired && !haltOf(policy.halts, keysOf(ALL_CAUSES, applied, desired))
-  );
-}
-
-function lagOf(
-  connected: Controller[],
-  eligibility: Eligibility,
-  sources: Sources,
-): string | undefined {
-  const policy = policyOf(sources);
-  const given = memo<string | undefined>();
-  const settings = new Map<string | undefined, number>();
-  let behind = 0;
-  for (const controller of connected) {
-    const { desired, observedGeneration } = controller.status ?? {};
-    const offered = eligibility.offerFor(controller).revision?.digest ?? desired?.revision;
-    const unseen =
-      offered !== desired?.revision || observedGeneration !== controller.metadata.generation;
-    const { status = {} } = controller;
-    const defaults = given(
-      `${desired?.profile} ${status.defaults?.digest}`,
-      () => standingDefaults(sources, status)?.digest,
-    );
-    if (unseen || defaults !== status.defaults?.digest || isHeldNoLonger(controller, policy))
-      behind++;
-    settings.set(desired?.settings, (settings.get(desired?.settings) ?? 0) + 1);
-  }
-  return behind > 0 || settings.size > 1 ? [behind, ...settings.values()].join() : undefined;
 }
