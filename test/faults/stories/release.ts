@@ -8,12 +8,12 @@ import { jenkinsFleet, reasonsOf, runs } from './jenkins.ts';
 
 export const owns = /auto-\d+|instar-halts|provisioningdefaults/;
 
-const CONTROLLERS = { good: { rolloutWave: 0 }, bad: { rolloutWave: 1 }, last: { rolloutWave: 1 } };
+const CONTROLLERS = { good: { rolloutWave: 0 }, bad: { rolloutWave: 1 }, last: { rolloutWave: 2 } };
 const NAMES = Object.keys(CONTROLLERS);
 
 /**
  * A new core is held until the policy lets it out, one controller at a time. The first has a build to finish. The
- * second crashes on it and is rolled back, so the third, which shares its wave, is never touched. The halt stays, while
+ * second crashes on it and is rolled back, so the third is never touched. The halt stays, while
  * one that nothing asks for is forgotten.
  */
 export async function tell(run) {
@@ -49,7 +49,9 @@ export async function tell(run) {
   await setPolicy('auto');
   await reach('the drain', async () => (await fleet.status('good')).release.state !== 'Claimed');
   build.finish();
-  await reach('the halt', async () => (await automatic()).some(({ status }) => status.finishedAt));
+  await reach('the halt', async () =>
+    (await automatic()).some(({ status }) => status.finishedAt && status.phase === 'Failed'),
+  );
   await reach('rest', () => all(({ status }) => status.phase === 'Connected' && !status.due));
   // A fault can delay their creation, which makes them look restored too.
   await createdAt((await client.get(configMaps, halts)).metadata.creationTimestamp);
@@ -64,10 +66,11 @@ export async function tell(run) {
     pods: made,
     peakDown: kubelet.jenkins.peakDownIn.get(name),
     buildsKilled: fleet.counts('good').buildsKilled,
-    operations: (await automatic()).map(({ status }) => [
-      status.phase,
-      ...status.targets.map((target) => `${target.name} ${target.state}`).sort(),
-    ]),
+    // One whose status an outage has delayed joins the next operation, which for the third never comes.
+    targets: (await automatic())
+      .flatMap(({ status }) => status.targets.map((target) => `${target.name} ${target.state}`))
+      .filter((each) => each !== 'last Skipped')
+      .sort(),
     ...Object.fromEntries(outcomes),
   };
 }
@@ -78,7 +81,7 @@ export const ending = {
   halts: ['instar-system/auto'],
   peakDown: 1,
   buildsKilled: 0,
-  operations: [['Failed', 'bad Failed', 'good Succeeded', 'last Skipped']],
+  targets: ['bad Failed', 'good Succeeded'],
   good: runs('2.528.2'),
   bad: { ...runs('2.528.1'), conditions: { UpgradePending: 'ReleaseFailed' } },
   last: { ...runs('2.528.1'), conditions: { UpgradePending: 'Halted' } },

@@ -5,20 +5,24 @@ import type { Controller } from '../../kinds/controller.ts';
 import { fits, MAX_LISTED } from '../../kinds/operation-size.ts';
 import type { Claim } from '../../kinds/release.ts';
 import { sharedChanges } from '../../policy/halts.ts';
-import { executionOf, type Request } from '../../policy/policy.ts';
+import { executionOf, type Request, waveOf } from '../../policy/policy.ts';
 import { Eligibility } from '../eligibility.ts';
 import type { Sources } from '../sources.ts';
 import type { TargetResult } from '../status.ts';
-import { type Lag, lagOf } from './lag.ts';
+import { lagOf } from './lag.ts';
 
 const BUSY_PAUSE_MS = 300_000;
 const KEEP_SECONDS = 7 * 86_400;
 
-export interface NextOperation extends Lag {
+export interface NextOperation {
   /** The next automatic operation, if any controller waits for one. */
   spec?: OperationSpec;
   /** The same for the same changes to the same controllers. */
   fingerprint: string;
+  /** How far the controllers' statuses have caught up; absent once all have. */
+  lag?: string;
+  /** The controller whose lagging status keeps later waves out. */
+  waitsFor?: string;
   /** When a controller that was too busy, or put off by its owners, may be tried again. */
   retryAt?: Date;
   /** The controllers that are due and left out until somebody acts, each with the reason. */
@@ -58,15 +62,20 @@ export function whyLeftOut(
 
 /**
  * An operation carries one shared change, or else owners' edits alone. In a mixture, a canary could pass on a change
- * that the other targets are not getting, and one bad revision would halt another.
+ * that the other targets are not getting, and one bad revision would halt another. A preview has no `statusesMayLag`.
  */
-export function nextOperation(sources: Sources, now: Date): NextOperation {
+export function nextOperation(sources: Sources, now: Date, statusesMayLag = true): NextOperation {
   const request = automaticRequest(sources);
   const eligibility = new Eligibility(request, sources, now);
   const connected = sources.controllers
     .list()
     .filter(({ status }) => status?.phase === 'Connected');
-  const groups = new Map<string, Controller[]>();
+  const execution = executionOf(request, sources);
+  const wave = (controller: Controller): number => waveOf(controller, execution);
+  const { lag, awaited } = lagOf(statusesMayLag ? connected : [], eligibility, sources);
+  const [earliest] = awaited.sort((a, b) => wave(a) - wave(b));
+  let waitsFor: string | undefined;
+  const ready: Controller[] = [];
   const deferred: string[] = [];
   let retryAt = Infinity;
   for (const controller of connected) {
@@ -76,15 +85,13 @@ export function nextOperation(sources: Sources, now: Date): NextOperation {
     else if (leftOut && leftOut.reason === eligibility.deferral(controller)?.reason)
       deferred.push(`${keyOf(controller.metadata)}: ${leftOut.message}`);
     if (leftOut) continue;
-    const change = sharedChanges(controller).join();
-    const group = groups.get(change) ?? [];
-    group.push(controller);
-    groups.set(change, group);
+    // No wait is long enough to let a later wave go first: the API server may have been away for all of it.
+    if (earliest && wave(controller) > wave(earliest) && sharedChanges(controller).length > 0)
+      waitsFor = keyOf(earliest.metadata);
+    else ready.push(controller);
   }
 
-  // Shared changes go first: there is an end to them, which there need not be to edits.
-  const group = groups.get([...groups.keys()].sort().at(-1) ?? '') ?? [];
-  const targets = asManyAsFit(group.sort((a, b) => waveOf(a) - waveOf(b)).slice(0, MAX_LISTED));
+  const targets = asManyAsFit(nextGroup(ready, wave).slice(0, MAX_LISTED));
   const changes = targets.map(
     ({ metadata, status }) => `${metadata.uid} ${status?.desired?.digest}`,
   );
@@ -92,16 +99,35 @@ export function nextOperation(sources: Sources, now: Date): NextOperation {
     spec: targets.length > 0 ? specFor(targets) : undefined,
     fingerprint: digestOf(changes.sort(), 6),
     deferred,
-    ...lagOf(connected, targets, executionOf(request, sources), eligibility, sources),
+    lag,
+    waitsFor,
     retryAt: Number.isFinite(retryAt) ? new Date(retryAt) : undefined,
   };
+}
+
+/** Those with the same changes as the earliest, up to the wave of another that has one of them in another mixture. */
+function nextGroup(ready: Controller[], wave: (controller: Controller) => number): Controller[] {
+  const inTurn = ready
+    .map((controller) => ({
+      controller,
+      wave: wave(controller),
+      changes: sharedChanges(controller),
+    }))
+    .sort((a, b) => a.wave - b.wave);
+  // Shared changes go first: there is an end to them, which there need not be to edits.
+  const carried = inTurn.find(({ changes }) => changes.length > 0)?.changes ?? [];
+  const isCarried = (changes: string[]): boolean => changes.join() === carried.join();
+  const other = inTurn.find(
+    ({ changes }) => !isCarried(changes) && changes.some((each) => carried.includes(each)),
+  );
+  return inTurn
+    .filter((each) => isCarried(each.changes) && each.wave <= (other?.wave ?? Infinity))
+    .map(({ controller }) => controller);
 }
 
 /** Only a drain finds these, so the controller stays due. */
 const mayRecur = ({ reason, to }: Claim): boolean =>
   reason === 'Busy' || reason === 'DiskFull' || (reason === 'Refused' && !to);
-
-const waveOf = ({ spec }: Controller): number => spec.rolloutWave ?? 0;
 
 function asManyAsFit(targets: Controller[]): Controller[] {
   const refs = targets.map(({ metadata }) => metadata);

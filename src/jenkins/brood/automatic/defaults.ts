@@ -14,6 +14,8 @@ export interface AutomaticNews {
   /** The conditions for any other error that has lasted. */
   stall?: Condition[];
   deferred?: string[];
+  /** The controller whose status has long kept later waves waiting. */
+  waitsFor?: string;
 }
 
 /** Says on ProvisioningDefaults whether automatic operations can run. Gives the way to tell it what they meet. */
@@ -30,7 +32,7 @@ export function startDefaults(runtime: Runtime, fleet: Fleet): (news: AutomaticN
   }
   /** Without the object, there is no condition to say it in. */
   async function announce(): Promise<void> {
-    const message = known.refusal ? refusalInWords(known.refusal) : known.stall?.[0]?.message;
+    const message = known.refusal ? refusalInWords(known.refusal) : (known.stall?.[0]?.message ?? waitInWords(known));
     if (message === announced) return;
     announced = message;
     if (!message) return;
@@ -53,6 +55,9 @@ export function startDefaults(runtime: Runtime, fleet: Fleet): (news: AutomaticN
 
 const refusalInWords = (refusal: string): string => `An automatic operation could not be written: ${refusal}`;
 
+const waitInWords = ({ waitsFor }: AutomaticNews): string | undefined =>
+  waitsFor && `Later waves wait for ${waitsFor}, whose status is not up to date. The operator's log may say why.`;
+
 function ready({ spec }: ProvisioningDefaults, refusal: string | undefined, now: Date): Condition {
   const closed = closedBecause(spec.execution ?? {}, now);
   if (closed?.reason === 'InvalidExecution') return condition('Ready', false, closed.reason, closed.message);
@@ -73,7 +78,10 @@ function halted(fleet: Fleet): Condition | undefined {
   );
 }
 
-function deferring({ deferred = [] }: AutomaticNews): Condition | undefined {
+function deferring(news: AutomaticNews): Condition | undefined {
+  const { deferred = [] } = news;
+  const wait = waitInWords(news);
+  if (wait) return condition('Deferred', true, 'StatusLags', wait);
   if (deferred.length === 0) return undefined;
   const message = `${deferred.length} due a release and left out for now. ${deferred.toSorted().slice(0, 3).join(' ')}`;
   return condition('Deferred', true, 'TargetsDeferred', message);

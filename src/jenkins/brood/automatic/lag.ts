@@ -1,47 +1,33 @@
 // After a shared change, each Controller finds that it is due in a pass of its own. These tell who has yet to.
 import { conditionOf } from '../../../kube/conditions.ts';
 import { isFailing } from '../../../kube/failing.ts';
-import { keyOf } from '../../../kube/objects.ts';
-import type { Execution } from '../../../rollout/execution.ts';
 import { standingDefaults } from '../../blueprints/defaults.ts';
 import { blockOn, type Controller } from '../../kinds/controller.ts';
-import { ALL_CAUSES, haltOf, keysOf, sharedChanges } from '../../policy/halts.ts';
-import { holdsAdvance, type Policy, policyOf, waveOf } from '../../policy/policy.ts';
+import { ALL_CAUSES, haltOf, keysOf } from '../../policy/halts.ts';
+import { holdsAdvance, type Policy, policyOf } from '../../policy/policy.ts';
 import type { Eligibility } from '../eligibility.ts';
 import { memo, type Sources } from '../sources.ts';
 
 export interface Lag {
   /** How far the statuses have caught up with their profiles and the settings; absent once all have. */
   lag?: string;
-  /** The targets that would overtake an earlier wave which has yet to catch up, each with the reason. */
-  tooEarly: string[];
+  /** Those that have yet to, and may then be due. */
+  awaited: Controller[];
 }
 
-export function lagOf(
-  connected: Controller[],
-  targets: Controller[],
-  execution: Execution,
-  eligibility: Eligibility,
-  sources: Sources,
-): Lag {
+export function lagOf(connected: Controller[], eligibility: Eligibility, sources: Sources): Lag {
   const behind = new Set(connected.filter(isBehind(eligibility, sources)));
   const settings = new Map<string | undefined, number>();
   for (const { status: { desired } = {} } of connected)
     settings.set(desired?.settings, (settings.get(desired?.settings) ?? 0) + 1);
-  const lag =
-    behind.size > 0 || settings.size > 1 ? [behind.size, ...settings.values()].join() : undefined;
-
-  const sharing = targets.filter((each) => sharedChanges(each).length > 0);
-  const outdated = settingsLeftBy(sharing);
-  const wave = (controller: Controller): number => waveOf(controller, execution);
-  const [awaited] = connected
-    .filter((each) => behind.has(each) || outdated.has(each.status?.desired?.settings))
-    .filter(willCatchUp)
-    .sort((a, b) => wave(a) - wave(b));
-  if (!awaited) return { lag, tooEarly: [] };
-  const why = `It waits for ${keyOf(awaited.metadata)}, of an earlier wave, whose status is not up to date.`;
-  const later = sharing.filter((each) => wave(each) > wave(awaited));
-  return { lag, tooEarly: later.map(({ metadata }) => `${keyOf(metadata)}: ${why}`) };
+  const outdated = settingsLeftBy(connected);
+  return {
+    lag:
+      behind.size > 0 || settings.size > 1 ? [behind.size, ...settings.values()].join() : undefined,
+    awaited: connected
+      .filter((each) => behind.has(each) || outdated.has(each.status?.desired?.settings))
+      .filter(willCatchUp),
+  };
 }
 
 function isBehind(eligibility: Eligibility, sources: Sources): (controller: Controller) => boolean {
@@ -71,9 +57,9 @@ function isHeldNoLonger(controller: Controller, policy: Policy): boolean {
   );
 }
 
-/** Settings may differ for good, by a login in a released URL. Only those that a target is leaving are surely old. */
-function settingsLeftBy(targets: Controller[]): Set<string | undefined> {
-  const leaving = targets.filter(
+/** Settings may differ for good, by a login in a released URL. Only those that somebody is due to leave are surely old. */
+function settingsLeftBy(connected: Controller[]): Set<string | undefined> {
+  const leaving = connected.filter(
     (each) => each.status?.due?.causes.includes('Settings') && willCatchUp(each),
   );
   return new Set(leaving.map(({ status }) => status?.applied?.settings));

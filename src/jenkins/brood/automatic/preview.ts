@@ -232,7 +232,7 @@ async function firstOperation(
   const changed = verdicts.map(({ controller }) => controller);
   const controllers = lookupOf([...sources.controllers.list(), ...changed]);
   const after = { ...sources, controllers };
-  const { spec } = nextOperation(after, now);
+  const { spec } = nextOperation(after, now, false);
   if (!spec) return undefined;
   const request = { ...automaticRequest(sources), spec };
   const { targets } = await admit(request, after, now);

@@ -19,7 +19,7 @@ const KEPT_SUCCESSES = 10;
 const KEPT_IN_ALL = 50;
 /** The due controllers must stay the same this long, so that one edit of a shared bundle makes one operation. */
 const QUIET_MS = 500;
-/** Statuses that lag, and make no progress for this long, are left to the next operation, if the waves allow. */
+/** Statuses that lag, and make no progress for this long, are left to the next operation. */
 const STUCK_MS = 15_000;
 const LONGEST_WAIT_MS = 120_000;
 /** An operation that changed nothing is not filed again in a tight loop. */
@@ -38,6 +38,7 @@ export function startAutomatic(
 ): () => void {
   const { client, namespace } = runtime;
   const [lagSince, dueSince, anyDueSince] = [stopwatch(runtime), stopwatch(runtime), stopwatch(runtime)];
+  const waitSince = stopwatch(runtime);
 
   /** Statuses change one by one after a promotion. To file before the last has would cut the waves wrongly. */
   function readyAt({ spec, fingerprint, lag }: NextOperation, filed: Operation[]): number {
@@ -66,12 +67,12 @@ export function startAutomatic(
 
     const now = runtime.now();
     const due = nextOperation(fleet, now);
+    const lasting = waitSince(due.waitsFor) + STUCK_MS <= now.getTime();
+    tell({ deferred: due.deferred, waitsFor: lasting ? due.waitsFor : undefined });
     const at = new Date(readyAt(due, filed));
-    tell({ deferred: at > now ? due.deferred : [...due.deferred, ...due.tooEarly] });
-    if (!due.spec) return due.retryAt;
+    // A wait must be told of, and can end by a change of conditions, which wakes nothing.
+    if (!due.spec) return due.waitsFor ? new Date(now.getTime() + STUCK_MS) : due.retryAt;
     if (at > now) return at;
-    // No wait is long enough to let a later wave go first: the API server may have been away for all of it.
-    if (due.tooEarly.length > 0) return new Date(now.getTime() + STUCK_MS);
     const name = nextName(fleet.operations.list().filter(({ metadata }) => metadata.namespace === namespace));
     await client.create(operations, {
       metadata: {
