@@ -208,6 +208,9 @@ export class Eligibility {
     const nothingNew =
       !changes || sharedChanges(controller).every((change) => changes.includes(change));
     if (nothingNew && controller.status?.due?.revision === digest) return undefined;
+    // A controller that has heard of a halt is due no longer, and may hear before the operation does.
+    const halt = haltOf(this.#policy.halts, changes ?? []);
+    if (halt) return skipped(halt.reason, halt.message);
     return skipped('NotDue', 'It no longer waits for exactly this change.');
   }
 

@@ -40,6 +40,22 @@ test('the dial stops an automatic operation before the controllers have heard of
   expect(reasons(decision)).toEqual(['Draining', 'Held']);
 });
 
+test.each([
+  ['has yet to hear of the halt', { revision: 'new', causes: ['Advance'] }],
+  ['has heard of the halt', undefined],
+  ['is due only an edit since the halt', { revision: 'old', causes: ['Edit'] }],
+])('behind a canary that is being rolled back, a target is Halted if it %s', async (_, due) => {
+  const { a, b, sources, operation } = await automatic();
+  a.status.release = claimed('RollingBack');
+  sources.halts.list()[0].data.new = 'instar-system/release';
+  b.status.due = due;
+  expect(decide(operation, sources, now).status.targets[1]).toMatchObject({
+    state: 'Skipped',
+    reason: 'Halted',
+    message: expect.stringContaining('remove the key new'),
+  });
+});
+
 test("a profile's rollback stops an automatic operation", async () => {
   const { sources, operation } = await automatic();
   sources.profiles.put(profile('lts', '2.528', 'old'));
@@ -49,7 +65,8 @@ test("a profile's rollback stops an automatic operation", async () => {
 test('a change of settings does not ride on an operation whose canary never saw it', async () => {
   const { a, sources, operation } = await automatic();
   a.status.due.causes.push('Settings');
-  expect(acts(decide(operation, sources, now))).toEqual(['claim b']);
+  const decision = decide(operation, sources, now);
+  expect([acts(decision), reasons(decision)[0]]).toEqual([['claim b'], 'NotDue']);
 });
 
 test("an automatic operation does not wait for a controller that a team's operation holds", async () => {
