@@ -135,6 +135,7 @@ test('killed, it leaves no session that the next one does not end, and no reject
 test("a jump of the operator's clock fails no flash and passes no soak", async (context) => {
   const soaking = await rollout(sandbox, context, { name: 'jump-soak', count: 2 });
   const flashing = await rollout(sandbox, context, { name: 'jump-flash', bmc: { faults: { taskHangs: true } } });
+  await soaking.sendLast(1);
   await Promise.all([soaking.start({}, { execution: { soakSeconds: 3600 } }), flashing.start()]);
   await Promise.all([soaking.setIs('Soaking'), flashing.childIs('InProgress Flashing')]);
   const ahead = `const Real = Date, now = () => Real.now() + 3 * 3600e3;

@@ -6,7 +6,7 @@ import { ownedBy } from '../../src/kube/objects.ts';
 import { biosVersions } from '../../src/metal/kinds/bios-version.ts';
 import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
 import { bmcSecrets, bmcs, servers } from '../../src/metal/kinds/inventory.ts';
-import { APPROVED_LABEL, retryPatch, WAVE_LABEL, wantsRetry } from '../../src/metal/kinds/marks.ts';
+import { APPROVED_LABEL, retryPatch, wantsRetry } from '../../src/metal/kinds/marks.ts';
 import { imageOf } from '../../src/sandbox/bmc/images.ts';
 import { until } from '../../src/sandbox/process.ts';
 import { RACK_LABEL } from '../../src/sandbox/servers.ts';
@@ -17,7 +17,6 @@ const sandbox = await useSandbox({ values: { jenkins: { enabled: false }, bios: 
 const { client } = sandbox;
 const once = [1, 1];
 const untouched = [0, 0];
-const sendLast = ({ name }) => client.patch(servers, { name }, { metadata: { labels: { [WAVE_LABEL]: '2' } } });
 const hanging = { faults: { taskHangs: true } };
 
 describe.concurrent('captures of real BMCs', () => {
@@ -180,7 +179,7 @@ describe.concurrent('a set', () => {
 
   test('goes wave by wave, and halts when a server does not stay healthy', async (context) => {
     const it = await rollout(sandbox, context, { name: 'soak', count: 2 });
-    await sendLast(it);
+    await it.sendLast(0);
     await it.start({}, { execution: { soakSeconds: 3600 } });
     await it.setIs('Soaking');
     await client.patch(servers, { name: 'soak-2' }, { status: { state: 'Error' } }, { subresource: 'status' });
@@ -191,7 +190,7 @@ describe.concurrent('a set', () => {
 
   test('judges a failed soak again on a retry, and lets nothing follow meanwhile', async (context) => {
     const it = await rollout(sandbox, context, { name: 'sick', count: 2 });
-    await sendLast(it.servers[1]);
+    await it.sendLast(1);
     const stateIs = (state) =>
       client.patch(servers, { name: 'sick-1' }, { status: { state } }, { subresource: 'status' });
     const retry = async () => {
@@ -221,7 +220,7 @@ describe.concurrent('a set', () => {
     ['lost', (host) => Object.assign(host, { version: '1.0.0' }), 'CanaryFailed', 'the System reports 1.0.0'],
   ] as const)('asks the BMC at the end of a soak (%s)', async ([name, befall, end, message], context) => {
     const it = await rollout(sandbox, context, { name: `soaked-${name}`, count: 2 });
-    await sendLast(it.servers[1]);
+    await it.sendLast(1);
     await it.start({}, { execution: { soakSeconds: 3600 } });
     await it.setIs('Soaking');
     befall(it.host);

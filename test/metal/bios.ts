@@ -4,7 +4,7 @@ import { conditionOf } from '../../src/kube/conditions.ts';
 import { biosVersions, reasonOf, stateOf } from '../../src/metal/kinds/bios-version.ts';
 import { biosVersionSets } from '../../src/metal/kinds/bios-version-set.ts';
 import { servers } from '../../src/metal/kinds/inventory.ts';
-import { approvalPatch } from '../../src/metal/kinds/marks.ts';
+import { approvalPatch, WAVE_LABEL } from '../../src/metal/kinds/marks.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { type FleetOptions, startServers } from '../../src/sandbox/servers.ts';
 
@@ -50,6 +50,9 @@ export async function rollout(sandbox: Sandbox, context: TestContext, options: F
       await this.childIs('Pending AwaitingApproval', index);
       await client.patch(servers, { name: fleet.servers[index].name }, approvalPatch);
     },
+    /** Puts a server in a later wave. Within one, the canary is whichever has its BMC's answer first. */
+    sendLast: (index = 0) =>
+      client.patch(servers, { name: fleet.servers[index].name }, { metadata: { labels: { [WAVE_LABEL]: '2' } } }),
     edit: (spec) => client.patch(biosVersionSets, { name }, { spec }),
     /** Waits for a state and a reason, such as "Failed FlashFailed", and returns the message. */
     async childIs(expected: string, which: number | string = 0) {

@@ -213,11 +213,13 @@ async function newServers(sandbox, name, options) {
     biosVersionTemplate: fleet.template('2.0.0'),
     execution: { canary: 0, maxParallel: 1 },
   };
+  const child = async (number) => (await client.get(biosVersions, { name: `${name}-${name}-${number}` }))?.status;
   return {
     ...fleet,
-    start: () => client.create(biosVersionSets, { metadata: { name }, spec }),
+    start: (more = {}) => client.create(biosVersionSets, { metadata: { name }, spec: { ...spec, ...more } }),
     status: async () => (await client.get(biosVersionSets, { name })).status,
-    child: async (number) => (await client.get(biosVersions, { name: `${name}-${name}-${number}` }))?.status,
+    child,
+    waits: (number, reason) => expect.poll(() => child(number)).toMatchObject({ conditions: [{ reason }] }),
   };
 }
 
@@ -225,7 +227,10 @@ async function newServers(sandbox, name, options) {
 async function midFlash(sandbox) {
   const fleet = await newServers(sandbox, 'flashing', { count: 3 });
   fleet.bmcs[1].faults.taskHangs = true;
-  await fleet.start();
+  // They go in order of name only once every BMC has answered.
+  await fleet.start({ suspend: true });
+  await Promise.all([1, 2, 3].map((number) => fleet.waits(number, 'AwaitingAdmission')));
+  await sandbox.client.patch(biosVersionSets, { name: 'flashing' }, { spec: { suspend: false } });
   await expect.poll(() => fleet.child(2)).toMatchObject({ attempt: { step: 'Follow' } });
   return fleet;
 }
@@ -234,14 +239,13 @@ async function midFlash(sandbox) {
 async function approved(sandbox) {
   const fleet = await newServers(sandbox, 'approved', { count: 3, state: 'Reserved' });
   const allow = (name) => sandbox.kubectl(['label', 'server', name, 'metal.ironcore.dev/maintenance-approved=true']);
-  const waits = (number, reason) => expect.poll(() => fleet.child(number)).toMatchObject({ conditions: [{ reason }] });
   fleet.bmcs[0].faults.taskHangs = true;
   await allow('approved-1');
   await fleet.start();
   await expect.poll(() => fleet.child(1)).toMatchObject({ attempt: { step: 'Follow' } });
   await allow('approved-2');
-  await Promise.all([waits(2, 'AwaitingAdmission'), waits(3, 'AwaitingApproval')]);
-  return { ...fleet, waits };
+  await Promise.all([fleet.waits(2, 'AwaitingAdmission'), fleet.waits(3, 'AwaitingApproval')]);
+  return fleet;
 }
 
 /** After `strike`, the BMC has taken the update and the operator waits for the answer. */
