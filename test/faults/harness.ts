@@ -32,6 +32,16 @@ class PatientClient extends Client {
   }
 }
 
+/**
+ * A kill during a Service's creation leaves its IPAddress behind. An API server exits if it comes to repair that before
+ * its admission is ready (kubernetes/kubernetes#136288), and a kubelet would start it again.
+ */
+const bringBack = (sandbox, startsLeft = 2) =>
+  sandbox.restartApiServer().catch((error) => {
+    if (startsLeft === 0 || !error.message.includes('"start-service-ip-repair-controllers" failed')) throw error;
+    return bringBack(sandbox, startsLeft - 1);
+  });
+
 /** Runs stories on a sandbox whose operator has not been started. Different stories may go side by side. */
 export async function startHarness(bare, program) {
   await bare.kubelet.snapshots.install();
@@ -82,9 +92,15 @@ export async function startHarness(bare, program) {
   bare.defer(() => proxy.stop());
   const operator = await keepOperator(sandbox, proxy.url, program);
 
+  let giveUp = (_) => {};
+  /** Without an API server, the runs would wait for ever for the fault to be over. */
+  const serverIsLost = new Promise((_, reject) => {
+    giveUp = reject;
+  });
+
   async function restartApiServer() {
     // The controller manager would come back only after a backoff that grows with each restart.
-    await client.standBack(() => bare.restartApiServer().then(bare.startControllerManager));
+    await client.standBack(() => bringBack(bare).then(bare.startControllerManager).catch(giveUp));
     return { over: operator.leading() };
   }
   const pass = striker(runs, { proxy, operator, restartApiServer });
@@ -110,5 +126,5 @@ export async function startHarness(bare, program) {
   }
 
   /** `strays` are the writes that belonged to no story, and so were no points. */
-  return { run, strays };
+  return { run: (...given) => Promise.race([serverIsLost, run(...given)]), strays };
 }
