@@ -178,6 +178,27 @@ test("a BMC's certificate must come from the chart's CA, unless its Server opts 
   await Promise.all([known.childIs('Completed Updated'), stranger.childIs('Completed Updated')]);
 });
 
+test('servers are looked at again when metal-operator comes, and when it goes', async (context) => {
+  const markCrd = (version) => {
+    const metadata = { annotations: { 'controller-gen.kubebuilder.io/version': version } };
+    return client.patch(definitions, { name: 'servers.metal.ironcore.dev' }, { metadata });
+  };
+  context.onTestFinished(() => markCrd(null));
+  const it = await rollout(sandbox, context, { name: 'found', state: 'Discovery' });
+  await it.start();
+  await it.setIs('AwaitingApproval');
+  await markCrd('v0.19.0');
+  await it.childIs('Pending ServerNotReady');
+
+  const unread = await rollout(sandbox, context, { name: 'unread' });
+  // Servers share a watch, so the operator has seen the new one once it answers this.
+  await client.patch(servers, { name: it.name }, { status: { state: 'Initial' } }, { subresource: 'status' });
+  await eventually(context, () => it.childIs('Pending ServerNotReady')).toContain('Initial');
+  await markCrd(null);
+  await it.childIs('Pending AwaitingApproval');
+  await eventually(context, async () => (await unread.server()).status.biosVersion).toBe('1.0.0');
+});
+
 describe.concurrent('stopping before the flash', () => {
   const force = { drain: { force: true } };
 

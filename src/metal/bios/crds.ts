@@ -25,4 +25,14 @@ export class InstalledCrd {
       labels?.['app.kubernetes.io/part-of'] !== 'instar' || !!annotations?.['controller-gen.kubebuilder.io/version']
     );
   }
+
+  /** Calls the listener whenever `foreign` changes. */
+  onChangeOfOwner(listener: () => void): void {
+    let foreign = this.foreign;
+    this.cache.onChange(() => {
+      if (foreign === this.foreign) return;
+      foreign = this.foreign;
+      listener();
+    });
+  }
 }

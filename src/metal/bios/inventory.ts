@@ -31,4 +31,7 @@ export function startInventory({ runtime, caches, bmcs, deadlines }: BiosDeps): 
     ({ spec, status }) => [spec, status?.biosVersion],
     ({ metadata }) => queue.add(metadata.name),
   );
+  caches.crds.servers.onChangeOfOwner(() => {
+    for (const { metadata } of caches.servers.list()) queue.add(metadata.name);
+  });
 }

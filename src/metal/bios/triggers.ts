@@ -48,6 +48,8 @@ export function wireTriggers(caches: MetalCaches, queues: Record<'versions' | 'm
     wakeHolder(requesterOf(server));
   });
 
+  caches.crds.servers.onChangeOfOwner(() => caches.versions.list().forEach(wake));
+
   caches.onServerClaimChange((serverClaim) => {
     for (const server of serversClaimedBy(keyOf(serverClaim.metadata))) {
       for (const version of caches.versionsOf(server.metadata.name)) wake(version);

@@ -27,7 +27,7 @@ export class Outages {
     caches.nodes.onChange((_, { next, previous }) => {
       for (const { metadata } of [next, previous].flatMap(caches.serversOn)) this.#review(metadata.name);
     });
-    caches.crds.servers.cache.onChange(() => {
+    caches.crds.servers.onChangeOfOwner(() => {
       for (const { metadata } of caches.servers.list()) this.#review(metadata.name);
     });
     claims.onChange((server) => this.#review(server));
