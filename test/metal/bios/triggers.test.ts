@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Cache } from '../../../src/kube/cache.ts';
 import { watchMetal } from '../../../src/metal/bios/caches.ts';
+import { InstalledCrd } from '../../../src/metal/bios/crds.ts';
 import { Claims } from '../../../src/metal/bios/holds.ts';
 import { membersOf } from '../../../src/metal/bios/set/members.ts';
 import { Outages } from '../../../src/metal/bios/set/outages.ts';
@@ -37,8 +37,9 @@ const node = (name, ready) => ({
 
 /** The sets a, b and c, each of a rack of its own. */
 function fleet(perRack = 2) {
-  const crd = () => ({ cache: new Cache(), foreign: false });
-  const caches = watchMetal(fedCaches, { versions: crd(), servers: crd(), serverClaims: crd() });
+  const crd = (plural) => new InstalledCrd(fedCaches, { plural });
+  const crds = { versions: crd('biosversions'), servers: crd('servers'), serverClaims: crd('serverclaims') };
+  const caches = watchMetal(fedCaches, crds);
   const claims = new Claims({ patch: () => Promise.reject(new Error('refused')) });
   const runtime = { now: () => new Date() };
   const deps = { runtime, caches, claims, selections: new Selections(caches), outages: new Outages(caches, claims) };
