@@ -15,8 +15,6 @@ export async function tell(run) {
     const metadata = { annotations: { 'controller-gen.kubebuilder.io/version': version } };
     return client.patch(definitions, { name: 'servers.metal.ironcore.dev' }, { metadata });
   };
-  await markCrd('v0.19.0');
-  defer(() => markCrd(null));
   const [atUpdate, requests] = [[], []];
   const onUpdate = async () => atUpdate.push((await client.get(servers, { name })).status.state);
   const fleet = await serverFleet(run, { makes: ['dell'], state: 'Discovery', onUpdate });
@@ -34,6 +32,10 @@ export async function tell(run) {
     await client.patch(servers, { name }, { metadata: { annotations } });
   }
 
+  // Watches are not in step, so a Server that is made just after the CRD changes hands may be inventoried or not.
+  await reach('the inventory', async () => (await client.get(servers, { name })).status.biosVersion);
+  await markCrd('v0.19.0');
+  defer(() => markCrd(null));
   await fleet.apply('2.0.0');
   await reach('the wait for discovery', async () =>
     /parks only/.test(conditionOf((await fleet.children())[0], 'Ready').message),
@@ -57,5 +59,6 @@ export const ending = {
   requests: ['park', 'unpark 2.0.0 On'],
   hosts: [UPDATED_HOST],
   children: [UPDATED_CHILD],
-  servers: [{ marks: [], state: 'Available' }],
+  // The version in a Server's status is now metal-operator's to keep.
+  servers: [{ marks: [], state: 'Available', version: '1.0.0' }],
 };
