@@ -97,7 +97,14 @@ export async function runScript(
     detached: true,
   });
   tether(script);
-  const killGroup = () => script.pid && script.exitCode === null && process.kill(-script.pid, 'SIGKILL');
+  const killGroup = (): void => {
+    try {
+      if (script.pid && script.exitCode === null) process.kill(-script.pid, 'SIGKILL');
+    } catch (error) {
+      // Node may have reaped it, and not yet said so.
+      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    }
+  };
   signal.addEventListener('abort', killGroup);
   try {
     const [[code], errors] = await Promise.all([once(script, 'close'), text(script.stderr)]);
