@@ -12,13 +12,15 @@ export async function advisoriesOf({ fleet, source }: Context, { status = {} }: 
     const revision = await fleet.revisions.get(digest);
     return revision && exposures(revision, advisories);
   };
-  const history = status.history?.map(async (entry) => ({ ...entry, advisories: await openOn(entry.revision) }));
+  const history = await Promise.all(
+    status.history?.map(async (entry) => ({ ...entry, advisories: await openOn(entry.revision) })) ?? [],
+  );
   return {
     // What is known of a fix stands until that is worked out again.
     advisories: (await openOn(status.revision))?.map(
       (open) => status.advisories?.find((known) => isSameAdvisory(known, open)) ?? open,
     ),
-    history: history && (await Promise.all(history)),
+    history: status.history && history,
   };
 }
 
