@@ -1,10 +1,11 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
 import { candidates } from '../../src/jenkins/kinds/candidate.ts';
 import { controllers } from '../../src/jenkins/kinds/controller.ts';
 import { provisioningDefaults } from '../../src/jenkins/kinds/defaults.ts';
 import { profiles } from '../../src/jenkins/kinds/profile.ts';
-import { MANAGED } from '../../src/jenkins/rehearsals/layout.ts';
+import { MANAGED, STEPS } from '../../src/jenkins/rehearsals/layout.ts';
 import { configMaps, networkPolicies, nodes, pods, secrets, secretValue } from '../../src/kube/builtin.ts';
 import { ownedBy } from '../../src/kube/objects.ts';
 import { INSTAR } from '../../src/sandbox/container.ts';
@@ -308,4 +309,24 @@ test.skipIf(!executablePath)('a team rehearses its bundle and its held upgrade i
   await confirm(button(card(page, 'Preview'), 'Start'), 'Rehearse held upgrade?');
   await shows(card(page, 'Targets'), /paged\/ci\s+0\s+Succeeded/);
   expect([fleet.booted.at(-1), await fleet.boots()]).toEqual([NEW, { ci: 1 }]);
+});
+
+test('a kubelet that is slow to learn of the closed network does not make the copy seem open', async () => {
+  const fleet = await stage('slow', { ci: {} });
+  const [list, patch] = [client.list.bind(client), client.patch.bind(client)];
+  onTestFinished(() => void vi.restoreAllMocks());
+  // So the operator closes the network while the kubelet's second look at it, still open, is on its way.
+  vi.spyOn(client, 'patch').mockImplementation(async (...args) => {
+    const steps = args[2].status?.initContainerStatuses;
+    if (steps?.some(({ name, state }) => name === STEPS.prove && state.running)) await sleep(1500);
+    return patch(...args);
+  });
+  vi.spyOn(client, 'list').mockImplementation(async (...args) => {
+    const found = await list(...args);
+    if (args[0] === networkPolicies) await sleep(found.some(({ spec }) => spec.egress) ? 1000 : 4000);
+    return found;
+  });
+  await fleet.rehearse('slowly');
+  await expect.poll(fleet.rehearsal, { timeout: 120_000 }).toMatchObject({ state: 'Done' });
+  expect((await fleet.rehearsal()).outcome).toMatchObject({ reason: 'Passed' });
 });

@@ -46,10 +46,10 @@ export async function runRehearsalStep(
   let [exit, shown]: [Exit | undefined, string | undefined] = [undefined, undefined];
   while (!exit) {
     exit = await Promise.race([running, sleep(SYNC_MS, undefined)]);
-    const word = cue();
+    const [word, files] = [cue(), volumes.files];
     if (word === shown || exit) continue;
     await worker.retry(sync);
-    await volumes.writeOut(container);
+    await volumes.writeOut(container, files);
     shown = word;
   }
 

@@ -83,9 +83,14 @@ export class Volumes {
     return join(claim ? join(this.node.dir, 'claims', claim) : join(this.podDir, 'volumes', place.name), place.inside);
   }
 
-  async writeOut(container: ContainerSpec): Promise<void> {
+  /** What is mounted now. A refresh leaves it as it is. */
+  get files(): Files {
+    return this.#files;
+  }
+
+  async writeOut(container: ContainerSpec, mounted = this.#files): Promise<void> {
     for (const { name, mountPath, subPath } of container.volumeMounts ?? []) {
-      const files = this.#files.get(name);
+      const files = mounted.get(name);
       if (!files || !subPath) await mkdir(this.hostPath(container, mountPath), { recursive: true });
       const folder = join(this.podDir, 'volumes', name);
       // A real kubelet swaps them all at once. So whoever sees a new file must find the others up to date.
