@@ -177,7 +177,9 @@ export function waiting(rehearsal: Rehearsal, check: Result, now: Date): Rehears
 export function ending(rehearsal: Rehearsal, found: Outcome, now: Date): Rehearsal {
   const { suspected, checks } = rehearsal;
   const calledOff = found.result === 'Postponed' || found.result === 'Canceled';
-  const outcome = suspected && !calledOff ? suspected : found;
+  const caveat = `Not compared with a copy of what runs today (${found.reason}).`;
+  const outcome =
+    suspected && !calledOff ? { ...suspected, message: `${caveat} ${suspected.message}` } : found;
   return {
     ...entering('Clearing', rehearsal, now),
     suspected: undefined,

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { decide as decideOperation } from '../../../src/jenkins/brood/decide.ts';
 import { withClaim } from '../../../src/jenkins/brood/rehearsals.ts';
 import { basisOf } from '../../../src/jenkins/rehearsals/basis.ts';
-import { decide } from '../../../src/jenkins/rehearsals/decide.ts';
+import { decide, ending } from '../../../src/jenkins/rehearsals/decide.ts';
 import { copyOf, STEPS } from '../../../src/jenkins/rehearsals/layout.ts';
 import { openPolicy } from '../../../src/jenkins/rehearsals/network.ts';
 import { summaryOf } from '../../../src/jenkins/rehearsals/summary.ts';
@@ -28,6 +28,15 @@ describe('a rehearsal', () => {
   const copy = copyOf(controller('ci'), claim);
   const ready = { podIP: '10.0.0.1', conditions: [{ type: 'Ready', status: 'True' }] };
   const livePod = { metadata: { uid: 'live' }, status: ready };
+
+  test('a failure that the second copy could not check stands, and says so however long it is', () => {
+    const suspected = { result: 'Failed', reason: 'JobsLost', message: 'These jobs did not load: a, b. '.repeat(33) };
+    const noRoom = { result: 'Inconclusive', reason: 'NoRoom', message: 'The node is full.' };
+    expect(ending({ ...claim, suspected }, noRoom, now).outcome).toEqual({
+      ...suspected,
+      message: expect.stringMatching(/^Not compared with a copy of what runs today \(NoRoom\)\. These jobs/),
+    });
+  });
   const open = openPolicy(copy, {}, [], 'instar-system');
   const sealed = { ...open, spec: { ...open.spec, egress: undefined } };
   const exit = (name, exitCode = 0, message?) => ({
