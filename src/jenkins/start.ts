@@ -1,4 +1,6 @@
+import { LateClaims } from '../kube/late-claims.ts';
 import type { Runtime } from '../kube/runtime.ts';
+import { claimantsOf } from './brood/claims.ts';
 import { startBrood } from './brood/start.ts';
 import { startCandidates } from './candidates/start.ts';
 import { startTracker } from './candidates/tracker.ts';
@@ -38,11 +40,12 @@ export function startJenkins(runtime: Runtime, { upstream, updateCenterUrl, hist
   startCandidates(runtime, fleet, source);
   startTracker(runtime, fleet, source, { online: upstream.url !== '' });
   const downloadURL = needsLogin(upstream) ? updateCenterUrl : upstream.url;
-  const depsFor = startControllers(runtime, fleet, source, { upstreamURL: upstream.url, downloadURL });
+  const lateClaims = new LateClaims(runtime, fleet.controllers, claimantsOf);
+  const depsFor = startControllers(runtime, fleet, source, { upstreamURL: upstream.url, downloadURL, lateClaims });
   startRehearsals(runtime, fleet, depsFor);
   startCandidateRehearsals(runtime, fleet);
   measureControllers(runtime.metrics, fleet);
   startExposure(runtime, fleet);
-  startBrood(runtime, fleet, history);
+  startBrood(runtime, fleet, lateClaims, history);
   startUpdateCenter(runtime, fleet, source, { storage, upstream, url: updateCenterUrl });
 }

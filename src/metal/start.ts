@@ -1,6 +1,7 @@
 import { definitions } from '../kube/builtin.ts';
 import { conditionOf } from '../kube/conditions.ts';
 import { explainFailures } from '../kube/failing.ts';
+import { LateClaims } from '../kube/late-claims.ts';
 import type { Queue, Reconcile } from '../kube/queue.ts';
 import type { Runtime } from '../kube/runtime.ts';
 import { watchMetal } from './bios/caches.ts';
@@ -21,6 +22,7 @@ import { versionReconciler } from './bios/version/reconcile.ts';
 import { biosVersions, stateOf } from './kinds/bios-version.ts';
 import { biosVersionSets } from './kinds/bios-version-set.ts';
 import { serverClaims, servers } from './kinds/inventory.ts';
+import { holderOf } from './kinds/marks.ts';
 
 // A maintenance keeps its worker while it waits for its BMC, so there are enough for dead ones to delay no other.
 const MAINTAINERS = 2000;
@@ -52,7 +54,7 @@ export async function startMetal(
 
   const caches = watchMetal(runtime, crds);
   const bmcs = new BmcSessions(runtime, settings, caches);
-  const claims = new Claims(runtime.client);
+  const claims = new Claims(runtime.client, new LateClaims(runtime, caches.servers, (server) => [holderOf(server)]));
   const deps: BiosDeps = {
     runtime,
     caches,

@@ -3,6 +3,7 @@ import { Registry } from 'prom-client';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Lexer, parseAllDocuments } from 'yaml';
 import { connect } from '../../src/cli/connect.ts';
+import { claimantsOf } from '../../src/jenkins/brood/claims.ts';
 import { startBrood } from '../../src/jenkins/brood/start.ts';
 import { watchFleet } from '../../src/jenkins/fleet.ts';
 import { operations } from '../../src/jenkins/kinds/brood-operation.ts';
@@ -15,6 +16,7 @@ import { configMaps, events, leases } from '../../src/kube/builtin.ts';
 import { Caches } from '../../src/kube/caches.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { ConfigMaps } from '../../src/kube/config-maps.ts';
+import { LateClaims } from '../../src/kube/late-claims.ts';
 import { lead } from '../../src/kube/lead.ts';
 import { Leadership } from '../../src/kube/lease.ts';
 import { queueMetrics, Runtime } from '../../src/kube/runtime.ts';
@@ -350,7 +352,8 @@ test("a tenant whose plugin lists wait for the parser holds up nobody else's ope
   // The first operation starts, and then waits at its target's turn. The others wait at their start.
   const bundlePins = async (ref) =>
     ref.namespace === 'slow' && asked++ > 0 ? new Promise(() => {}) : { readable: true, pins: [] };
-  startBrood(runtime, { ...watchFleet(runtime, namespace), bundlePins });
+  const fleet = { ...watchFleet(runtime, namespace), bundlePins };
+  startBrood(runtime, fleet, new LateClaims(runtime, fleet.controllers, claimantsOf));
   await runtime.synced();
   runtime.start();
   async function reprovision(namespace, name) {

@@ -1,3 +1,4 @@
+import { CAME_LATE, type LateClaims } from '../../kube/late-claims.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { isRefusal } from '../../kube/transport.ts';
 import { type Operation, rehearses, type TargetReport } from '../kinds/brood-operation.ts';
@@ -17,12 +18,16 @@ import { failedPrecheck, type TargetResult } from './status.ts';
 export async function act(
   runtime: Runtime,
   sources: Sources,
+  lateClaims: LateClaims<Controller>,
   operation: Operation,
   step: Act,
 ): Promise<TargetResult | undefined> {
   const { controller } = step;
-  if (step.do === 'claim') return claim(runtime, sources, operation, controller, step.report);
-  if (step.do === 'move') await move(runtime, operation, controller);
+  const { uid } = operation.metadata;
+  if (step.do === 'claim')
+    return lateClaims.send(controller, uid, () => claim(runtime, sources, operation, controller, step.report));
+  if (step.do === 'move' && lateClaims.has(controller, uid)) await amend(runtime, controller, { postponed: CAME_LATE });
+  else if (step.do === 'move') await move(runtime, operation, controller);
   if (step.do === 'withdraw') await amend(runtime, controller, { withdrawn: step.why });
   if (step.do === 'postpone') await amend(runtime, controller, { postponed: step.why });
   if (step.do === 'recheck')

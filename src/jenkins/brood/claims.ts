@@ -30,6 +30,12 @@ export function claimBy(
   return claim?.operationUID === metadata.uid ? claim : undefined;
 }
 
+/** The UIDs of the operations whose claims on it have yet to be acted on. */
+export const claimantsOf = ({ status }: Controller): (string | undefined)[] =>
+  [status?.release, status?.rehearsals?.at(-1)].map((claim) =>
+    claim?.state === 'Claimed' ? claim.operationUID : undefined,
+  );
+
 export const isInProgress = ({ status }: Controller): boolean => isReleasing(status);
 
 export const isStopped = ({ spec, status }: Controller): boolean =>

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unless } from '../../kube/client.ts';
 import { writeAll } from '../../kube/lanes.ts';
+import type { LateClaims } from '../../kube/late-claims.ts';
 import { keyOf, same } from '../../kube/objects.ts';
 import type { Queue } from '../../kube/queue.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import type { Why } from '../../rollout/target.ts';
 import type { Fleet } from '../fleet.ts';
 import { STARTED_LABEL } from '../kinds/brood-operation.ts';
+import type { Controller } from '../kinds/controller.ts';
 import { provisioningDefaults } from '../kinds/defaults.ts';
 import { act } from './act.ts';
 import { recordHalts } from './automatic/halts.ts';
@@ -23,7 +25,7 @@ const PARSER_PATIENCE_MS = 100;
 class StillParsing extends Error {}
 
 /** Makes all of the operations' writes to controllers, and saves what no claim records. */
-export function startDispatch(runtime: Runtime, fleet: Fleet): Queue {
+export function startDispatch(runtime: Runtime, fleet: Fleet, lateClaims: LateClaims<Controller>): Queue {
   const { client, now } = runtime;
   const limiter = new StartRateLimiter();
   const giveUp = (): Promise<never> => sleep(PARSER_PATIENCE_MS).then(() => Promise.reject(new StillParsing()));
@@ -47,7 +49,7 @@ export function startDispatch(runtime: Runtime, fleet: Fleet): Queue {
     const due = acts.filter((each) => each.do !== 'claim' || limiter.take());
     const errors = await writeAll(
       due.map((each) => async () => {
-        const result = await act(runtime, sources, operation, each).catch((error) => {
+        const result = await act(runtime, sources, lateClaims, operation, each).catch((error) => {
           stale = true;
           return error instanceof StillParsing ? undefined : unless(404, 409)(error);
         });

@@ -1,6 +1,8 @@
 import type { Recorder } from '../../history/recorder.ts';
+import type { LateClaims } from '../../kube/late-claims.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import type { Fleet } from '../fleet.ts';
+import type { Controller } from '../kinds/controller.ts';
 import { startDefaults } from './automatic/defaults.ts';
 import { startAutomatic } from './automatic/reconcile.ts';
 import { startDispatch } from './dispatch.ts';
@@ -8,8 +10,13 @@ import { measureOperations } from './metrics.ts';
 import { startOperations } from './reconcile.ts';
 import { wireTriggers } from './triggers.ts';
 
-export function startBrood(runtime: Runtime, fleet: Fleet, history: Recorder): void {
-  const queues = [startDispatch(runtime, fleet), startOperations(runtime, fleet, history)];
+export function startBrood(
+  runtime: Runtime,
+  fleet: Fleet,
+  lateClaims: LateClaims<Controller>,
+  history: Recorder,
+): void {
+  const queues = [startDispatch(runtime, fleet, lateClaims), startOperations(runtime, fleet, history)];
   const wake = (operation: string): void => {
     for (const queue of queues) queue.add(operation);
   };

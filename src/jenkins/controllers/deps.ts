@@ -10,6 +10,7 @@ import {
 } from '../../kube/builtin.ts';
 import type { Cache } from '../../kube/cache.ts';
 import type { Client } from '../../kube/client.ts';
+import type { LateClaims } from '../../kube/late-claims.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { volumeInUse, volumeNameOf } from '../blueprints/blueprint.ts';
@@ -38,6 +39,7 @@ export interface ControllerDeps extends BuildSources {
   downloadURL: string;
   jenkinsPool: Dispatcher;
   answers: Answers;
+  lateClaims: LateClaims<Controller>;
   noticesFor: NoticesFor;
   /** Awaits Jenkins, upstream or the parser without holding up other controllers. */
   offWorker<T>(answer: Promise<T>): Promise<T>;
@@ -46,7 +48,10 @@ export interface ControllerDeps extends BuildSources {
 export function watchWorkloads(
   runtime: Runtime,
   fleet: Fleet,
-): Omit<ControllerDeps, 'noticesFor' | 'offWorker' | 'parse' | 'resolve' | 'source' | 'upstreamURL' | 'downloadURL'> {
+): Omit<
+  ControllerDeps,
+  'noticesFor' | 'offWorker' | 'parse' | 'resolve' | 'source' | 'upstreamURL' | 'downloadURL' | 'lateClaims'
+> {
   const labels = { [MANAGED_BY_LABEL]: 'instar' };
   const volumes = runtime.watch<KubeObject>(volumeClaims, { labels, metadataOnly: true });
   return {

@@ -1,4 +1,5 @@
 import { type Pod, secrets, secretValue } from '../../kube/builtin.ts';
+import { CAME_LATE } from '../../kube/late-claims.ts';
 import { adminSecretName, type Blueprint, markerOf } from '../blueprints/blueprint.ts';
 import { JCASC_PLUGIN } from '../bundles/lock.ts';
 import { JenkinsClient, JenkinsError } from '../client/client.ts';
@@ -42,6 +43,7 @@ export async function observe(deps: ControllerDeps, controller: Controller): Pro
     brieflySilent: isBrieflySilent(evidence, deps.runtime.now()),
     jenkins: report instanceof JenkinsError ? undefined : report,
     ...termsOf(deps.fleet, controller, deps.runtime.now()),
+    ...(deps.lateClaims.has(controller, status.release?.operationUID) && { postponed: CAME_LATE }),
     standstill: standstillBefore(controller, deps.fleet),
     stageSoaks: deps.fleet.following(status.applied?.profile ?? '').map((each) => each.spec.follows?.soakSeconds ?? 0),
     reloaded: reload && deps.answers.get(controller, 'reload', reload.since)?.answer,

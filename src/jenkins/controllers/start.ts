@@ -23,7 +23,7 @@ export function startControllers(
   runtime: Runtime,
   fleet: Fleet,
   source: PluginSource,
-  urls: Pick<ControllerDeps, 'upstreamURL' | 'downloadURL'>,
+  given: Pick<ControllerDeps, 'upstreamURL' | 'downloadURL' | 'lateClaims'>,
 ): DepsFor {
   const shared = watchWorkloads(runtime, fleet);
   const resolutions = new Turns(RESOLUTIONS_AT_ONCE);
@@ -32,7 +32,7 @@ export function startControllers(
     const { namespace = '' } = refOf(key);
     return {
       ...shared,
-      ...urls,
+      ...given,
       offWorker,
       noticesFor,
       fleet: { ...fleet, bundles: (ref) => offWorker(fleet.bundles(ref)) },

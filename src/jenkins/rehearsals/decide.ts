@@ -1,4 +1,5 @@
 import type { NetworkPolicy, Pod } from '../../kube/builtin.ts';
+import { CAME_LATE } from '../../kube/late-claims.ts';
 import { clip, type KubeObject } from '../../kube/objects.ts';
 import type { Blueprint } from '../blueprints/blueprint.ts';
 import { isFinished, type Operation } from '../kinds/brood-operation.ts';
@@ -21,6 +22,7 @@ export interface Observed {
   copies: { pods: Pod[]; files: KubeObject[]; policies: KubeObject[] };
   /** The rest is read only while a rehearsal is under way. */
   operation?: Operation;
+  claimCameLate?: boolean;
   livePod?: Pod;
   /** All those of the namespace. */
   policies: NetworkPolicy[];
@@ -87,7 +89,7 @@ function removal({ pods, files, policies }: Observed['copies']): Step | undefine
 }
 
 function whyStop(
-  { operation, livePod, policies }: Observed,
+  { operation, claimCameLate, livePod, policies }: Observed,
   controller: Controller,
   rehearsal: Rehearsal,
   now: Date,
@@ -98,6 +100,7 @@ function whyStop(
     const message = `BroodOperation ${rehearsal.operation} ${gone ? 'was deleted' : 'ended'}.`;
     return { result: 'Canceled', reason: 'Canceled', message };
   }
+  if (claimCameLate) return { result: 'Postponed', reason: 'Postponed', message: CAME_LATE };
   const changed = rehearsal.basis && rehearsal.basis !== basisOf(controller, rehearsal);
   if (changed || isReleasing(controller.status)) {
     const message = 'It gave way to a change of the controller, and waits for another turn.';

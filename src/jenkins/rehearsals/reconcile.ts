@@ -75,7 +75,7 @@ export function startRehearsals(runtime: Runtime, fleet: Fleet, depsFor: DepsFor
 }
 
 async function observe(
-  { client, fleet }: ControllerDeps,
+  { client, fleet, lateClaims }: ControllerDeps,
   controller: Controller | undefined,
   copies: Observed['copies'],
 ): Promise<Observed> {
@@ -86,6 +86,7 @@ async function observe(
     controller,
     copies,
     operation: fleet.operations.get(rehearsal.operation),
+    claimCameLate: lateClaims.has(controller, rehearsal.operationUID),
     livePod: await client.get(pods, { namespace, name: `${name}-0` }),
     policies: await client.list(networkPolicies, { namespace }),
     blueprint: await fleet.blueprints.get(controller, blueprintRefOf(controller, rehearsal)),

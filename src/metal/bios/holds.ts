@@ -1,5 +1,6 @@
 import { type Node, nodes } from '../../kube/builtin.ts';
 import { type Client, unless } from '../../kube/client.ts';
+import type { LateClaims } from '../../kube/late-claims.ts';
 import { type KubeObject, keyOf, type Resource } from '../../kube/objects.ts';
 import type { Runtime } from '../../kube/runtime.ts';
 import { type Server, serverClaims, servers } from '../kinds/inventory.ts';
@@ -54,7 +55,10 @@ export class Claims {
   readonly #sent = new Set<string>();
   readonly #listeners: ((server: string) => void)[] = [];
 
-  constructor(readonly client: Client) {}
+  constructor(
+    readonly client: Client,
+    readonly late: LateClaims<Server>,
+  ) {}
 
   isTaken(server: Server): boolean {
     return holderOf(server) !== undefined || this.#sent.has(server.metadata.name);
@@ -70,7 +74,8 @@ export class Claims {
     const { name } = server.metadata;
     this.#note(name, true);
     const marks = { annotations: { [HOLDER_ANNOTATION]: holder }, finalizers: finalizers(server, true) };
-    return () => patchMetadata(this.client, servers, server, marks).finally(() => this.#note(name, false));
+    const write = () => patchMetadata(this.client, servers, server, marks);
+    return () => this.late.send(server, holder, write).finally(() => this.#note(name, false));
   }
 
   #note(server: string, onItsWay: boolean): void {

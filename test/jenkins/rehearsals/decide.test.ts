@@ -101,6 +101,7 @@ describe('a rehearsal', () => {
     [{ operation: { ...operation, spec: { cancel: true } } }, 'Canceled'],
     [{ status: { release: { state: 'Claimed' } } }, 'Postponed'],
     [{ status: { applied: blueprint('new') } }, 'Postponed'],
+    [{ claimCameLate: true }, 'Postponed'],
     [{ livePod: { ...livePod, metadata: { uid: 'next' } } }, 'LiveDisturbed'],
     [{ at: new Date(claim.deadline) }, 'DeadlineExceeded'],
     [{ controller: undefined }, 'remove pods'],

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { LateClaims } from '../../../src/kube/late-claims.ts';
 import { watchMetal } from '../../../src/metal/bios/caches.ts';
 import { InstalledCrd } from '../../../src/metal/bios/crds.ts';
 import { Claims } from '../../../src/metal/bios/holds.ts';
@@ -40,8 +41,9 @@ function fleet(perRack = 2) {
   const crd = (plural) => new InstalledCrd(fedCaches, { plural });
   const crds = { versions: crd('biosversions'), servers: crd('servers'), serverClaims: crd('serverclaims') };
   const caches = watchMetal(fedCaches, crds);
-  const claims = new Claims({ patch: () => Promise.reject(new Error('refused')) });
   const runtime = { now: () => new Date() };
+  const late = new LateClaims(runtime, caches.servers, () => []);
+  const claims = new Claims({ patch: () => Promise.reject(new Error('refused')) }, late);
   const deps = { runtime, caches, claims, selections: new Selections(caches), outages: new Outages(caches, claims) };
   const watched = watchedQueue(vi.runAllTimers);
   wireSetTriggers(deps, watched.queue);

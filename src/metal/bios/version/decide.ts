@@ -47,6 +47,7 @@ export interface Observed {
   nodes: string[];
   /** What would stop a drain. It is looked for only while that has stopped one. */
   drainBlockedBy?: string;
+  claimCameLate?: boolean;
   /** metal-operator manages the Server, and must park it. */
   parks: boolean;
   now: Date;
@@ -105,8 +106,9 @@ export function admission(seen: Observed, server: Server): Step {
   if (step) return step;
   const claimed = holderOf(server) !== undefined;
   if (!set) return { do: claimed ? 'begin' : 'claim' };
-  // A claim may be older than a crash. One that was stopped gives its claim up, and waits for a new turn.
-  if (claimed && !whyClosed(set, now) && reasonOf(version) !== WITHDRAWN) return { do: 'begin' };
+  // A claim may be older than a crash. One that came late, or was stopped, is given up for a new turn.
+  const stands = claimed && !seen.claimCameLate && reasonOf(version) !== WITHDRAWN;
+  if (stands && !whyClosed(set, now)) return { do: 'begin' };
   const message = `Waiting for its turn in the BIOSVersionSet ${set.metadata.name}.`;
   return wait(AWAITING_ADMISSION, message);
 }

@@ -3,7 +3,7 @@ import type { BiosDeps } from '../deps.ts';
 import type { Observed } from './decide.ts';
 
 /** What the caches say about a BIOSVersion. */
-export function observe({ runtime, caches }: BiosDeps, version: BiosVersion): Observed {
+export function observe({ runtime, caches, claims }: BiosDeps, version: BiosVersion): Observed {
   const server = caches.servers.get(version.spec.serverRef.name);
   return {
     version,
@@ -12,6 +12,7 @@ export function observe({ runtime, caches }: BiosDeps, version: BiosVersion): Ob
     set: caches.sets.get(setOf(version) ?? ''),
     siblings: caches.versionsOf(version.spec.serverRef.name),
     nodes: caches.nodesOf(server).map(({ metadata }) => metadata.name),
+    claimCameLate: server && claims.late.has(server, version.metadata.name),
     parks: caches.crds.servers.foreign,
     now: runtime.now(),
   };
