@@ -211,6 +211,8 @@ export function judged(
   };
 
   const { suspected } = rehearsal;
+  const neverBooted = failures.some(({ name }) => name === 'Pod');
+  if (suspected && neverBooted) return ending(rehearsal, { result: 'Inconclusive', ...found }, now);
   if (suspected) {
     // Of a copy that cannot boot at all, the words do not matter. One that does may lose less than the first.
     const shared =
@@ -228,7 +230,6 @@ export function judged(
   }
   if (failures.length === 0) return ending(next, { result: 'Warning', ...found }, now);
   const failure = { result: 'Failed', ...found } as const;
-  const neverBooted = failures.some(({ name }) => name === 'Pod');
   if (neverBooted) return ending(next, failure, now);
   return { ...entering('Preparing', next, now), suspected: failure };
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { decide as decideOperation } from '../../../src/jenkins/brood/decide.ts';
 import { withClaim } from '../../../src/jenkins/brood/rehearsals.ts';
 import { basisOf } from '../../../src/jenkins/rehearsals/basis.ts';
-import { decide, ending } from '../../../src/jenkins/rehearsals/decide.ts';
+import { decide, ending, judged } from '../../../src/jenkins/rehearsals/decide.ts';
 import { copyOf, STEPS } from '../../../src/jenkins/rehearsals/layout.ts';
 import { openPolicy } from '../../../src/jenkins/rehearsals/network.ts';
 import { summaryOf } from '../../../src/jenkins/rehearsals/summary.ts';
@@ -36,7 +36,12 @@ describe('a rehearsal', () => {
       ...suspected,
       message: expect.stringMatching(/^Not compared with a copy of what runs today \(NoRoom\)\. These jobs/),
     });
+    const unpulled = { name: 'Pod', state: 'Failed', reason: 'ImagePullBackOff', message: 'No such image.' };
+    expect(judged({ ...claim, suspected }, [unpulled], undefined, now).outcome.message).toMatch(
+      /^Not compared with a copy of what runs today \(ImagePullBackOff\)\. These jobs/,
+    );
   });
+
   const open = openPolicy(copy, {}, [], 'instar-system');
   const sealed = { ...open, spec: { ...open.spec, egress: undefined } };
   const exit = (name, exitCode = 0, message?) => ({
