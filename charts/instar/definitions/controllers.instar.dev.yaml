@@ -1557,7 +1557,7 @@ spec:
                               - Inconclusive
                               - Canceled
                               - Postponed
-                            description: "Inconclusive: the copy could not tell, or was refused. Postponed: it gave way to a change."
+                            description: "Inconclusive: the copy could not tell, or was refused. Postponed: it waits for another turn."
                           reason:
                             type: string
                             description: The cause in one word.
@@ -1581,7 +1581,7 @@ spec:
                               - Inconclusive
                               - Canceled
                               - Postponed
-                            description: "Inconclusive: the copy could not tell, or was refused. Postponed: it gave way to a change."
+                            description: "Inconclusive: the copy could not tell, or was refused. Postponed: it waits for another turn."
                           reason:
                             type: string
                             description: The cause in one word.

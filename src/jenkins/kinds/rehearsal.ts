@@ -14,7 +14,7 @@ const VERDICTS = ['Passed', 'Warning', 'Failed', 'Inconclusive'] as const;
 const outcomeSchema = z.object({
   result: z
     .enum([...VERDICTS, 'Canceled', 'Postponed'])
-    .describe('Inconclusive: the copy could not tell, or was refused. Postponed: it gave way to a change.'),
+    .describe('Inconclusive: the copy could not tell, or was refused. Postponed: it waits for another turn.'),
   reason: z.string().describe('The cause in one word.'),
   message: z.string().describe('The same, for people.'),
 });
