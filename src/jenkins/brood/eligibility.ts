@@ -81,14 +81,14 @@ export class Eligibility {
   ): TargetResult | undefined {
     if (rehearses(this.#request)) {
       return (
-        whyNotRehearseYet(controller, this.#sources) ??
+        whyNotRehearseYet(this.#request, controller, this.#sources) ??
         whyNothingToRehearse(this.#request, controller, revision, this.#sources)
       );
     }
-    const hold = this.holdOn(controller);
+    // A claim of its own was given back, and the target keeps its place.
+    const hold = claimBy(this.#request, controller) ? undefined : this.holdOn(controller);
     // The next automatic operation will take it, so one team's operation need not stall everybody's wave.
-    const passesOver = this.automatic && !claimBy(this.#request, controller);
-    if (hold) return passesOver ? { ...hold, state: 'Skipped' } : hold;
+    if (hold) return this.automatic ? { ...hold, state: 'Skipped' } : hold;
     // A controller that is down may be back by its turn.
     if (this.#unavailable(controller)) return undefined;
     if (!revision) return this.#putOff(controller);

@@ -73,8 +73,9 @@ function savedStates(operation: Operation): Map<string, TargetReport['state']> {
   return states;
 }
 
-/** A release goes first. So does another rehearsal, until its operation has saved the outcome. */
+/** A release goes first. So does another operation's rehearsal, until that has saved the outcome. */
 export function whyNotRehearseYet(
+  request: Request,
   controller: Controller,
   { operations }: Sources,
 ): TargetResult | undefined {
@@ -82,7 +83,7 @@ export function whyNotRehearseYet(
   if (isInProgress(controller))
     return waits('HeldElsewhere', `The operation ${release?.operation} holds it.`);
   const last = rehearsals?.at(-1);
-  if (!last) return undefined;
+  if (!last || rehearsalBy(request, controller)) return undefined;
   const holder = operations.get(last.operation);
   const isOpen = holder?.metadata.uid === last.operationUID && !isSettled(holder);
   const saved = isOpen ? savedStates(holder).get(keyOf(controller.metadata)) : undefined;

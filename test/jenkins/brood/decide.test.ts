@@ -173,9 +173,19 @@ test('a drain is postponed when its zone loses another, and goes again once that
   a.status.phase = 'Provisioning';
   expect(acts(next())).toEqual(['postpone b']);
   b.status.release = claimed('Skipped', { reason: 'Postponed' });
-  expect([next(), next()].flatMap(reasons)).toEqual(['HeldElsewhere', 'SpreadLimit']);
+  expect(reasons(next())).toEqual(['SpreadLimit']);
   a.status.phase = 'Connected';
   expect(acts(next())).toEqual(['claim b']);
+});
+
+test('a target whose claim is given back keeps its place, and no other operation takes it meanwhile', async () => {
+  const { a, sources, next } = await running({ execution: { canary: 1 } });
+  const other = await started(request({ targets: { names: ['a'] } }, { name: 'other', uid: 'other' }), sources);
+  a.status.release = claimed('Claimed');
+  next();
+  a.status.release = claimed('Skipped', { reason: 'Postponed' });
+  expect(reasons(decide(other, sources, now))).toEqual(['HeldElsewhere']);
+  expect(acts(next())).toEqual(['claim a']);
 });
 
 test.each(['Skipped', 'Failed'])('a target that is %s at its turn after a postponed drain stays so', async (state) => {

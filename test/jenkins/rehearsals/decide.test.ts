@@ -151,6 +151,14 @@ describe('its operation', () => {
     expect(claimed(decideOperation(second, sources, now))).toEqual(['claim a']);
   });
 
+  test('keeps the place of a target whose claim is given back', async () => {
+    const sources = sourcesWith([controller('a'), controller('b')], { candidates: [candidate] });
+    const running = await started(operation, sources);
+    running.status.targets[0].state = 'Dispatched';
+    sources.controllers.put(having('a', done('Postponed')));
+    expect(claimed(decideOperation(running, sources, now))).toEqual(['claim a']);
+  });
+
   test('a new claim keeps the last result of each subject, and none that was called off', () => {
     const kept = [done('Failed', 'Other', { candidate: 'fix' }), done('Passed')];
     const list = withClaim(operation, having('ci', done('Failed'), ...kept, done('Canceled')), { digest: 'new' }, now);
