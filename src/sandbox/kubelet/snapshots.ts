@@ -47,7 +47,9 @@ export class SnapshotDriver {
       await until(resource.plural, () => client.list(resource).catch(unless(404)));
     }
     const metadata = { name: 'sandbox', annotations: { [DEFAULT_CLASS]: 'true' } };
-    await client.ensure(snapshotClasses, { metadata, driver: DRIVER, deletionPolicy: 'Delete' });
+    const draft = { metadata, driver: DRIVER, deletionPolicy: 'Delete' };
+    // The API server holds a new kind's first create for two seconds, and answers 503 if it rebuilds its storage meanwhile.
+    await until('the class', () => client.ensure(snapshotClasses, draft).then(() => true, unless(503)));
     const cache = new Cache<VolumeSnapshot>({});
     cache.onChange((snapshot, { previous }) => {
       if (!previous) this.#take(snapshot, cache).catch((err) => log.debug({ err }, 'a snapshot was not finished'));
